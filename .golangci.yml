@@ -1,0 +1,20 @@
+version: "2"
+run:
+  build-tags: [soak, systemd]
+linters:
+  default: standard
+  enable: [errorlint, forbidigo, misspell, nilerr, nolintlint, revive, unconvert, unparam]
+  settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^unix\.Setgroups$
+          msg: changes one thread only; syscall.Setgroups changes them all
+        - pattern: ^user\.Current$
+          msg: without cgo it believes $USER
+    misspell:
+      ignore-rules: [mapred]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
