@@ -1,0 +1,90 @@
+package yarnshim;
+
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.exceptions.ConfigurationException;
+import org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor;
+import org.apache.hadoop.yarn.server.nodemanager.containermanager.container.Container;
+import org.apache.hadoop.yarn.server.nodemanager.containermanager.container.ContainerDiagnosticsUpdateEvent;
+import org.apache.hadoop.yarn.server.nodemanager.executor.ContainerReacquisitionContext;
+import org.apache.hadoop.yarn.server.nodemanager.executor.ContainerStartContext;
+
+/**
+ * Does the two things that no container-executor binary can: it passes on a container's size, and
+ * reports a memory kill with YARN's own status. Both travel in files beside the container's pid
+ * file, which no job can reach. Hadoop's stock binary ignores the one and never writes the other.
+ */
+public class Executor extends LinuxContainerExecutor {
+  /** One of the superclass's calls that last as long as the container and return its status. */
+  private interface Run<E extends Exception> {
+    int status() throws IOException, E;
+  }
+
+  @Override
+  public int launchContainer(ContainerStartContext ctx) throws IOException, ConfigurationException {
+    return attend(ctx.getContainer(), true, () -> super.launchContainer(ctx));
+  }
+
+  /** Overrides a method of Hadoop 3. Hadoop 2 has none, and relaunches through launchContainer. */
+  public int relaunchContainer(ContainerStartContext ctx)
+      throws IOException, ConfigurationException {
+    return attend(ctx.getContainer(), true, () -> superRelaunch(ctx));
+  }
+
+  @Override
+  public int reacquireContainer(ContainerReacquisitionContext ctx)
+      throws IOException, InterruptedException {
+    return attend(ctx.getContainer(), false, () -> super.reacquireContainer(ctx));
+  }
+
+  private <E extends Exception> int attend(Container container, boolean newRun, Run<E> run)
+      throws IOException, E {
+    org.apache.hadoop.fs.Path pidFile = getPidFilePath(container.getContainerId());
+    if (pidFile == null) { // already stopped: the superclass starts nothing
+      return run.status();
+    }
+    Path folder = Paths.get(pidFile.getParent().toUri().getPath());
+    // A verdict that could not be removed belongs to an earlier run.
+    boolean trustVerdict = !newRun || Verdict.remove(folder);
+    SizeFile size = SizeFile.follow(folder, container);
+    int status;
+    try {
+      status = run.status();
+    } finally {
+      size.stop();
+    }
+    return trustVerdict ? report(container, Verdict.read(folder), status) : status;
+  }
+
+  private int report(Container container, Verdict verdict, int status) {
+    ContainerId id = container.getContainerId();
+    if (!verdict.text.isEmpty()) {
+      container.handle(new ContainerDiagnosticsUpdateEvent(id, verdict.text));
+    }
+    // YARN deactivates a container before it signals it, and then has its own status to report.
+    boolean ours = verdict.killedForMemory && isContainerActive(id);
+    return ours ? ContainerExitStatus.KILLED_EXCEEDED_PMEM : status;
+  }
+
+  /**
+   * Calls super.relaunchContainer, which does not compile against Hadoop 2. A launch is no
+   * substitute: the Docker runtime restarts the existing container on a relaunch.
+   */
+  private int superRelaunch(ContainerStartContext ctx) throws IOException, ConfigurationException {
+    MethodType type = MethodType.methodType(int.class, ContainerStartContext.class);
+    try {
+      return (int) MethodHandles.lookup()
+          .findSpecial(LinuxContainerExecutor.class, "relaunchContainer", type, Executor.class)
+          .invokeExact(this, ctx);
+    } catch (IOException | ConfigurationException | RuntimeException | Error e) {
+      throw e;
+    } catch (Throwable e) {
+      throw new IOException("cannot call LinuxContainerExecutor.relaunchContainer", e);
+    }
+  }
+}
