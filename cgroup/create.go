@@ -1,0 +1,170 @@
+package cgroup
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Create makes the cgroups of p that are not adopted, and opens the group. The freezer only makes a
+// kill surer, so the group does without one that it cannot make.
+func Create(p Place) (*Group, error) {
+	if !p.Adopted {
+		if err := p.Memory.create(); err != nil {
+			p.Memory.removePool()
+			return nil, err
+		}
+	}
+	if p.Freezer.Name != "" && p.Freezer.create() != nil {
+		p.Freezer.removePool()
+		p.Freezer = Site{}
+	}
+	g, err := Open(p)
+	if err != nil {
+		return nil, errors.Join(err, p.Remove())
+	}
+	return g, nil
+}
+
+func (s Site) create() (err error) {
+	for range 20 { // a container that is ending may remove a transient pool under our feet
+		if err = s.tryCreate(); !s.Transient || !gone(err) {
+			break
+		}
+	}
+	return err
+}
+
+func (s Site) tryCreate() error {
+	d, err := openDir(s.Base)
+	if err != nil {
+		return err
+	}
+	defer func() { d.close() }()
+	for _, level := range strings.FieldsFunc(s.Pool, func(r rune) bool { return r == '/' }) {
+		if err := d.mkdir(level); err != nil && !errors.Is(err, unix.EEXIST) {
+			return err
+		}
+		next, err := d.child(level)
+		if err != nil {
+			return err
+		}
+		d.close()
+		d = next
+	}
+	// An empty leftover would bring its old charges along. One that is in use stays, and mkdir says so.
+	_ = unix.Unlinkat(d.fd, s.Name, unix.AT_REMOVEDIR)
+	return d.mkdir(s.Name)
+}
+
+func (d *dir) mkdir(name string) error {
+	if err := d.handDownMemory(); err != nil {
+		return err
+	}
+	if err := unix.Mkdirat(d.fd, name, 0o755); err != nil {
+		return fmt.Errorf("make cgroup %q: %w", path.Join(d.path, name), err)
+	}
+	return nil
+}
+
+// handDownMemory gives the memory controller to the children of a v2 cgroup.
+func (d *dir) handDownMemory() error {
+	if !d.v2 || d.lists("cgroup.subtree_control", "memory") {
+		return nil
+	}
+	if available, err := d.words("cgroup.controllers"); err == nil && !slices.Contains(available, "memory") {
+		return fmt.Errorf("cgroup %q lacks the memory controller; have it delegated (Delegate=yes under systemd)", d.path)
+	}
+	err := d.set("cgroup.subtree_control", "+memory")
+	if errors.Is(err, unix.EBUSY) {
+		return fmt.Errorf("cgroup %q holds processes, so it cannot give children the memory controller; "+
+			"move them to a leaf: %w", d.path, err)
+	}
+	return err
+}
+
+// Remove removes the cgroups of p that are not adopted. They must hold no process.
+func (p Place) Remove() error {
+	if p.Adopted {
+		return p.Freezer.remove()
+	}
+	return errors.Join(p.Memory.remove(), p.Freezer.remove())
+}
+
+func (s Site) remove() error {
+	if s.Name == "" {
+		return nil
+	}
+	defer s.removePool()
+	d, err := openDir(s.Path())
+	if err == nil {
+		defer d.close()
+		if err = d.named(s.Name); err == nil {
+			err = d.remove()
+		}
+	}
+	if gone(err) {
+		return nil
+	}
+	return err
+}
+
+// remove takes the cgroups that a privileged job made inside d with it.
+func (d *dir) remove() error {
+	err := d.empty()
+	if err == nil {
+		err = d.eachChild((*dir).remove)
+	}
+	if err != nil {
+		return err
+	}
+	// A process leaves the list of members before it has freed its memory and let go of its cgroup.
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+		err = unix.Unlinkat(d.fd, "../"+path.Base(d.path), unix.AT_REMOVEDIR)
+		if !errors.Is(err, unix.EBUSY) || time.Now().After(deadline) {
+			return d.explain("remove", err)
+		}
+	}
+}
+
+func (s Site) removePool() {
+	if !s.Transient {
+		return
+	}
+	if base, err := openDir(s.Base); err == nil {
+		_ = unix.Unlinkat(base.fd, s.Pool, unix.AT_REMOVEDIR) // busy while other containers run
+		base.close()
+	}
+}
+
+// named checks that no link led to some other cgroup.
+func (d *dir) named(name string) error {
+	if path.Base(d.path) != name {
+		return fmt.Errorf("cgroup %q is not named %q", d.path, name)
+	}
+	return nil
+}
+
+// MoveToLeaf moves the calling process into a new child of its own v2 cgroup. If it was alone there,
+// that cgroup can then give its children the memory controller.
+func (l Layout) MoveToLeaf(name string) error {
+	own, err := openDir(l.memory.own)
+	if err != nil {
+		return err
+	}
+	defer own.close()
+	if err := unix.Mkdirat(own.fd, name, 0o755); err != nil {
+		return fmt.Errorf("make cgroup %q: %w", path.Join(own.path, name), err)
+	}
+	leaf, err := own.child(name)
+	if err != nil {
+		return err
+	}
+	defer leaf.close()
+	return leaf.add(unix.Getpid())
+}

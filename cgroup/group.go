@@ -1,0 +1,156 @@
+package cgroup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"yarnshim/internal/signals"
+)
+
+// Group is one container's open cgroups.
+type Group struct {
+	memory  *dir
+	freezer *dir // v1 only, and may be nil
+
+	stat, swap *os.File // opened by the first call to Counters
+	buffer     []byte
+}
+
+// Open opens cgroups that exist. The error matches fs.ErrNotExist if they do not.
+func Open(p Place) (*Group, error) {
+	memory, err := p.Memory.open()
+	if err != nil {
+		return nil, err
+	}
+	g := &Group{memory: memory}
+	if p.Freezer.Name != "" {
+		g.freezer, _ = p.Freezer.open() // optional, as in Create
+	}
+	return g, nil
+}
+
+func (s Site) open() (*dir, error) {
+	d, err := openDir(s.Path())
+	if err != nil {
+		return nil, err
+	}
+	if err := d.named(s.Name); err != nil {
+		d.close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Close releases the descriptors. The cgroups stay.
+func (g *Group) Close() {
+	g.memory.close()
+	g.freezer.close()
+	g.stat.Close()
+	g.swap.Close()
+}
+
+// Add moves a process into the group.
+func (g *Group) Add(pid int) error {
+	if g.freezer != nil {
+		if err := g.freezer.add(pid); err != nil {
+			return err
+		}
+	}
+	return g.memory.add(pid)
+}
+
+// Pids lists the processes of the group and of any cgroups beneath it, in order.
+func (g *Group) Pids() ([]int, error) {
+	pids, err := g.memory.pids(nil)
+	slices.Sort(pids)
+	return slices.Compact(pids), err
+}
+
+func (d *dir) pids(found []int) ([]int, error) {
+	words, err := d.words("cgroup.procs")
+	if gone(err) || errors.Is(err, unix.EOPNOTSUPP) { // a threaded cgroup's processes are listed above it
+		return found, nil
+	}
+	for _, word := range words {
+		pid, bad := strconv.Atoi(word)
+		if bad != nil {
+			return found, d.explain("list", bad)
+		}
+		found = append(found, pid)
+	}
+	err = errors.Join(err, d.eachChild(func(child *dir) (err error) {
+		found, err = child.pids(found)
+		return err
+	}))
+	return found, err
+}
+
+// Stop halts the processes of a group that is about to be killed, without waiting. It does harm
+// to a job that lives on: system calls fail with EINTR.
+//
+// The v1 freezer is not used, because what it holds cannot be killed should the caller die.
+func (g *Group) Stop() error {
+	if g.memory.set("cgroup.freeze", "1") == nil { // v2, from Linux 5.2
+		return nil
+	}
+	return signals.All(g.Pids, unix.SIGSTOP)
+}
+
+// Kill kills every process in the group, and waits until it is empty or ctx ends.
+func (g *Group) Kill(ctx context.Context) error {
+	defer g.freeze(false)
+	var before []int
+	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
+		pids, err := g.Pids()
+		if err == nil && len(pids) == 0 {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return errors.Join(fmt.Errorf("%d processes in cgroup %q outlasted SIGKILL", len(pids), g.memory.path), err)
+		}
+		if g.memory.set("cgroup.kill", "1") != nil { // v2, from Linux 5.14
+			g.killEach(before != nil && hasNew(pids, before))
+		}
+		before = pids
+		time.Sleep(pause)
+	}
+}
+
+// killEach sends SIGKILL to each process. Those that fork faster than they can be listed are frozen for it.
+func (g *Group) killEach(forking bool) {
+	if forking {
+		g.freeze(true)
+		time.Sleep(time.Millisecond)
+	}
+	_ = signals.All(g.Pids, unix.SIGKILL) // Kill judges by what is left
+	if g.freezer != nil {
+		g.freeze(false) // on v1 a frozen process cannot die
+	}
+}
+
+func hasNew(pids, before []int) bool {
+	return slices.ContainsFunc(pids, func(pid int) bool {
+		_, seen := slices.BinarySearch(before, pid)
+		return !seen
+	})
+}
+
+// freeze is a best effort: some machines have no freezer.
+func (g *Group) freeze(on bool) {
+	legacy, unified := "THAWED", "0"
+	if on {
+		legacy, unified = "FROZEN", "1"
+	}
+	if g.freezer != nil {
+		_ = g.freezer.set("freezer.state", legacy)
+	} else {
+		_ = g.memory.set("cgroup.freeze", unified)
+	}
+}

@@ -1,0 +1,106 @@
+// Package identity is the only code that changes whom the process acts as.
+package identity
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// User is a set of credentials.
+type User struct {
+	UID, GID int
+	Groups   []int
+}
+
+// Caller returns the real credentials: those of whoever started a setuid program.
+func Caller() (User, error) {
+	groups, err := os.Getgroups()
+	return User{os.Getuid(), os.Getgid(), groups}, err
+}
+
+// Gained reports whether the process has privileges that its caller lacks.
+func Gained() bool {
+	return os.Geteuid() != os.Getuid() || os.Getegid() != os.Getgid() || os.Getuid() != 0 && hasFileCapabilities()
+}
+
+func hasFileCapabilities() bool {
+	_, err := unix.Getxattr("/proc/self/exe", "security.capability", nil)
+	return err == nil
+}
+
+// Become makes u the real, effective and saved identity of every thread. Unless u is root, there is no way back.
+func (u User) Become() error {
+	if err := syscall.Setgroups(u.Groups); err != nil {
+		return fmt.Errorf("take the groups of uid %d: %w", u.UID, err)
+	}
+	if err := syscall.Setresgid(u.GID, u.GID, u.GID); err != nil {
+		return fmt.Errorf("take gid %d: %w", u.GID, err)
+	}
+	if err := syscall.Setresuid(u.UID, u.UID, u.UID); err != nil {
+		return fmt.Errorf("take uid %d: %w", u.UID, err)
+	}
+	if os.Getuid() != u.UID || os.Geteuid() != u.UID || os.Getegid() != u.GID { // the calls take -1 for "no change"
+		return fmt.Errorf("uid %d and gid %d did not take effect", u.UID, u.GID)
+	}
+	return nil
+}
+
+// Do runs work with u's access to files and none of root's. Only the calling goroutine changes, so work
+// must start no other. The real uid stays, so u can neither signal nor trace the process meanwhile, and
+// work must send no signal. A process that is not root has nothing to give up, and just runs work.
+func (u User) Do(work func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if os.Geteuid() != 0 {
+		return work()
+	}
+	groups, err := os.Getgroups()
+	if err != nil {
+		return err
+	}
+	root := User{0, os.Getegid(), groups}
+	defer func() {
+		if setEffective(unix.SYS_SETRESUID, 0) != nil || root.actAs() != nil {
+			panic("cannot return to root's credentials") // the thread must not go back to other work
+		}
+	}()
+	if err := u.actAs(); err != nil {
+		return fmt.Errorf("act as uid %d: %w", u.UID, err)
+	}
+	return work()
+}
+
+// actAs uses raw system calls, which change one thread. A non-zero effective uid clears every capability.
+func (u User) actAs() error {
+	if u.UID < 0 || u.GID < 0 {
+		return unix.EINVAL
+	}
+	groups := make([]uint32, len(u.Groups)+1) // never empty, so that it has an address
+	for i, group := range u.Groups {
+		groups[i] = uint32(group)
+	}
+	if _, _, errno := unix.RawSyscall(unix.SYS_SETGROUPS, uintptr(len(u.Groups)), uintptr(unsafe.Pointer(&groups[0])), 0); errno != 0 {
+		return errno
+	}
+	if err := setEffective(unix.SYS_SETRESGID, u.GID); err != nil {
+		return err
+	}
+	return setEffective(unix.SYS_SETRESUID, u.UID)
+}
+
+func setEffective(call uintptr, id int) error {
+	const unchanged = 1<<32 - 1
+	var _ [unsafe.Sizeof(call) - 8]byte // 32-bit systems give these call numbers 16-bit ids, so do not build there
+	if id >= unchanged {
+		return unix.EINVAL
+	}
+	if _, _, errno := unix.RawSyscall(call, unchanged, uintptr(id), unchanged); errno != 0 {
+		return errno
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package run
+
+import (
+	"os"
+	"os/signal"
+
+	"golang.org/x/sys/unix"
+
+	"yarnshim/internal/guard"
+	"yarnshim/internal/signals"
+)
+
+func catchSignals() <-chan os.Signal {
+	incoming := make(chan os.Signal, 16)
+	for _, sig := range []os.Signal{
+		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP,
+	} {
+		if !signal.Ignored(sig) { // under nohup, SIGHUP stays ignored for the command too
+			signal.Notify(incoming, sig)
+		}
+	}
+	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE) // a closed stderr must not stop the clean-up
+	return incoming
+}
+
+// relay passes signals on to the command's process group. SIGTERM goes to all of its processes,
+// so that detached ones get their grace too.
+func (c *command) relay(incoming <-chan os.Signal, group int, container guard.Container) {
+	for received := range incoming {
+		sig := received.(unix.Signal)
+		if sig == unix.SIGTERM || sig == unix.SIGINT && c.termed.Load() {
+			c.endings.Add(1)
+			c.termed.Store(true)
+		}
+		list := signals.InGroup(container.Pids, group)
+		if sig == unix.SIGTERM {
+			list = container.Pids
+		}
+		if err := signals.All(list, sig); err != nil {
+			c.log.Warn("cannot pass on a signal", "error", err)
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package procfs
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// SmapsReader reads smaps files in constant memory. One goroutine may use it at a time.
+//
+// It never uses smaps_rollup. Old kernels lack that file or its Pss_Anon, Hadoop's formulas need each
+// mapping's permissions, and only single mappings show whose lazily freed pages are shared.
+type SmapsReader struct {
+	fs    FS
+	lines *bufio.Reader
+	tmpfs map[string]bool // devices, as smaps prints them
+}
+
+// SmapsReader notes which file systems are shared memory now, and returns a reader.
+func (f FS) SmapsReader() (*SmapsReader, error) {
+	mounts, err := f.Mounts()
+	if err != nil {
+		return nil, err
+	}
+	r := &SmapsReader{fs: f, lines: bufio.NewReaderSize(nil, 32<<10), tmpfs: map[string]bool{}}
+	for _, m := range mounts {
+		if m.Type == "tmpfs" {
+			r.tmpfs[fmt.Sprintf("%02x:%02x", m.major, m.minor)] = true
+		}
+	}
+	return r, nil
+}
+
+// Usage sums p's mappings. The kernel walks every resident page for this while it holds the process's
+// mapping lock, so the call is slow for a large process, and can block.
+func (r *SmapsReader) Usage(p Process) (Usage, error) {
+	file, err := os.Open(r.fs.memoryDir(p) + "/smaps")
+	if err != nil {
+		return Usage{}, err
+	}
+	defer file.Close()
+	usage, err := r.parse(file)
+	if err != nil {
+		return Usage{}, fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	return usage, nil
+}
+
+func (r *SmapsReader) parse(in io.Reader) (total Usage, err error) {
+	r.lines.Reset(in)
+	var m mapping
+	for continued := false; ; {
+		line, more, err := r.lines.ReadLine()
+		if errors.Is(err, io.EOF) {
+			total.Add(m.usage())
+			return total, nil
+		} else if err != nil {
+			return Usage{}, err
+		}
+		key, rest, _ := bytes.Cut(line, []byte(" "))
+		switch field := m.field(key); {
+		case continued: // a job chooses its files' names, which can be longer than any buffer
+		case !bytes.HasSuffix(key, []byte(":")):
+			total.Add(m.usage())
+			m = r.header(rest)
+		case field != nil:
+			if *field, err = kilobytes(rest); err != nil {
+				return Usage{}, err
+			}
+		}
+		continued = more
+	}
+}
+
+// header reads "PERMISSIONS OFFSET DEVICE INODE NAME".
+func (r *SmapsReader) header(text []byte) mapping {
+	var fields [4][]byte
+	for i := range fields {
+		fields[i], text, _ = bytes.Cut(text, []byte(" "))
+	}
+	permissions, device := string(fields[0]), fields[2]
+	return mapping{
+		readOnlyShared: permissions == "r--s" || permissions == "r-xs",
+		shmem:          r.tmpfs[string(device)] || kernelShmem(device, bytes.TrimLeft(text, " ")),
+	}
+}
+
+// kernelShmem recognises the kernel's own tmpfs, which is in no mount table.
+func kernelShmem(device, name []byte) bool {
+	for _, prefix := range [...]string{"/dev/zero (deleted)", "/memfd:", "/SYSV", "[anon_shmem:"} {
+		if bytes.HasPrefix(name, []byte(prefix)) {
+			return bytes.HasPrefix(device, []byte("00:"))
+		}
+	}
+	return false
+}
+
+func (m *mapping) field(key []byte) *uint64 {
+	switch string(key) {
+	case "Rss:":
+		return &m.rss
+	case "Pss:":
+		return &m.pss
+	case "Shared_Dirty:":
+		return &m.sharedDirty
+	case "Private_Clean:":
+		return &m.privateClean
+	case "Private_Dirty:":
+		return &m.privateDirty
+	case "Anonymous:":
+		return &m.anonymous
+	case "LazyFree:":
+		return &m.lazyFree
+	case "SwapPss:":
+		return &m.swapPss
+	}
+	return nil
+}
