@@ -37,7 +37,7 @@ func (m *Mode) Set(name string) error { return choose(m, name, Enforce, Observe)
 func choose[T ~string](into *T, name string, known ...T) error {
 	chosen := T(strings.ToLower(name))
 	if !slices.Contains(known, chosen) {
-		return fmt.Errorf("%q is unknown; use one of %q", name, known)
+		return fmt.Errorf("%.60q is unknown; use one of %q", name, known)
 	}
 	*into = chosen
 	return nil

@@ -26,11 +26,11 @@ func Parse(text string) (uint64, error) {
 	shift, known := unitShift(unit)
 	switch bytes := math.Ldexp(number, shift); {
 	case err != nil || !known:
-		return 0, fmt.Errorf("%q is not a size; write a number and a unit, such as 512m or 1.5g", text)
+		return 0, fmt.Errorf("%.60q is not a size; write a number and a unit, such as 512m or 1.5g", text)
 	case bytes < Min && unit == "" && number > 0:
-		return 0, fmt.Errorf("%q has no unit and would mean bytes; write %sm or %sg", text, lower, lower)
+		return 0, fmt.Errorf("%.60q has no unit and would mean bytes; write %sm or %sg", text, lower, lower)
 	case bytes < Min || bytes > Max:
-		return 0, fmt.Errorf("%q is out of range; use a size from 1m to 1024t", text)
+		return 0, fmt.Errorf("%.60q is out of range; use a size from 1m to 1024t", text)
 	default:
 		return uint64(bytes), nil
 	}

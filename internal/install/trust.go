@@ -1,0 +1,74 @@
+// Package install checks that the executor and the files that it obeys are out of other users' reach.
+// The executor and "yarnshim doctor" share these checks.
+package install
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Fault is something wrong with an installation.
+type Fault struct {
+	Problem string
+	Fix     string // a shell command, where one will do
+}
+
+func (f Fault) Error() string { return f.Problem + "; fix: " + f.Fix }
+
+// Quote makes text one word for a shell.
+func Quote(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@+,"
+	if text != "" && strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// OnlyRoot checks that nobody but root can change what an absolute path leads to, so that the path can
+// be used by name afterwards. It checks every folder on the way, including those that only hold a
+// link: whoever can change such a link chooses the file.
+func OnlyRoot(path string) (faults []error) {
+	at, ahead := "/", strings.Split(path, "/")
+	for links := 0; len(ahead) > 0; {
+		next := filepath.Join(at, ahead[0]) // at has no links, so ".." can be taken as written
+		ahead = ahead[1:]
+		if next == at || next == "/" {
+			at = next
+			continue
+		}
+		info, err := os.Lstat(next)
+		if err != nil {
+			return append(faults, err)
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			at, faults = next, append(faults, writable(next, info)...)
+			continue
+		}
+		target, err := os.Readlink(next)
+		if links++; err != nil || links > 40 {
+			return append(faults, &fs.PathError{Op: "follow", Path: next, Err: syscall.ELOOP})
+		}
+		if ahead = append(strings.Split(target, "/"), ahead...); filepath.IsAbs(target) {
+			at = "/"
+		}
+	}
+	return faults
+}
+
+func writable(path string, info fs.FileInfo) (faults []error) {
+	if uid := info.Sys().(*syscall.Stat_t).Uid; uid != 0 {
+		faults = append(faults, Fault{fmt.Sprintf("%q belongs to uid %d, not to root", path, uid), "chown root " + Quote(path)})
+	}
+	if info.Mode()&0o022 != 0 {
+		fix := "chmod go-w " + Quote(path)
+		if info.Mode()&fs.ModeSticky != 0 { // nobody should close /tmp for our sake
+			fix = "move the files out of " + Quote(path)
+		}
+		faults = append(faults, Fault{fmt.Sprintf("%q is writable by its group or by others (mode %04o)", path, info.Mode().Perm()), fix})
+	}
+	return faults
+}

@@ -1,0 +1,40 @@
+package state
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The NodeManager follows every signal 15 with a signal 9 to the same pid, even if the container has
+// ended meanwhile, and names no container. A claim keeps that pid from a new container until then.
+const (
+	claimPrefix = "kill-due."
+	claimLife   = 15 * time.Minute // for when the NodeManager dies in between
+)
+
+func (d Dir) claimPath(pid int) string { return filepath.Join(d.path, claimPrefix+strconv.Itoa(pid)) }
+
+// Claim notes that a signal 9 is due for pid. It is a best effort: a stop must work on a full disk.
+func (d Dir) Claim(pid int) { _ = os.WriteFile(d.claimPath(pid), nil, 0o600) }
+
+// Unclaim notes that it has come.
+func (d Dir) Unclaim(pid int) { _ = os.Remove(d.claimPath(pid)) }
+
+// Claimed reports whether a signal 9 is due for pid.
+func (d Dir) Claimed(pid int) bool {
+	_, err := os.Lstat(d.claimPath(pid))
+	return err == nil
+}
+
+func (d Dir) expireClaim(file fs.DirEntry) {
+	if !strings.HasPrefix(file.Name(), claimPrefix) {
+		return
+	}
+	if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > claimLife {
+		_ = os.Remove(filepath.Join(d.path, file.Name()))
+	}
+}

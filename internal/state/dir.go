@@ -1,0 +1,124 @@
+// Package state keeps one file for each live container in state.dir, so that later calls can signal
+// the container, and clean up after a supervisor that died.
+//
+// A supervisor holds a lock on its file for as long as it lives. A file that can be locked is an orphan.
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"yarnshim/internal/install"
+)
+
+// Dir is a checked state.dir.
+type Dir struct{ path string }
+
+// Open makes the folder if need be, and checks that only this process's user can write to it.
+// For a privileged process, the same goes for every folder above it.
+func Open(path string, privileged bool) (Dir, error) {
+	var faults []error
+	if privileged {
+		// Whatever is missing will be made by root, inside what has been checked.
+		faults = slices.DeleteFunc(install.OnlyRoot(path), func(err error) bool { return errors.Is(err, fs.ErrNotExist) })
+	}
+	err := errors.Join(faults...)
+	if err == nil {
+		err = os.MkdirAll(path, 0o700)
+	}
+	if err == nil && !privileged {
+		err = checkOwn(path)
+	}
+	if err != nil {
+		return Dir{}, fmt.Errorf("state.dir %q cannot be used: %w", path, err)
+	}
+	return Dir{path}, nil
+}
+
+func checkOwn(path string) error {
+	info, err := os.Lstat(path)
+	if err == nil && (!info.IsDir() || info.Mode()&0o022 != 0 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid()) {
+		return errors.New("it must be a folder of the NodeManager's user that no one else can write to; remove it, or name another")
+	}
+	return err
+}
+
+// Create stores a new entry, and holds its lock until Close.
+func (d Dir) Create(id string, c Container) (*Entry, error) {
+	// Between our creating the file and locking it, another call may take it for an orphan and remove it.
+	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		e, err := d.open(id, os.O_CREATE)
+		if err != nil {
+			return nil, err
+		}
+		if size, locked := e.lock(); locked && size == 0 {
+			e.Container = c
+			if err = e.Save(); err == nil {
+				return e, nil
+			}
+			_ = e.Remove() // the next call would sweep it
+		}
+		if e.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("%s is already running, or has processes that could not be killed; see %q", id, filepath.Join(d.path, id))
+}
+
+func (d Dir) open(id string, flags int) (*Entry, error) {
+	file, err := os.OpenFile(filepath.Join(d.path, id), flags|os.O_RDWR|unix.O_NOFOLLOW, 0o600)
+	return &Entry{ID: id, file: file}, err
+}
+
+// lock reports whether the entry is now ours and still in the folder.
+func (e *Entry) lock() (size int64, locked bool) {
+	var st unix.Stat_t
+	fd := int(e.file.Fd())
+	locked = unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil && unix.Fstat(fd, &st) == nil && st.Nlink > 0
+	return st.Size, locked
+}
+
+// Each visits every entry that this release can read. An orphan is locked for the visit.
+func (d Dir) Each(visit func(e *Entry, orphan bool)) error {
+	files, err := os.ReadDir(d.path)
+	for _, file := range files {
+		d.expireClaim(file)
+		if !strings.HasPrefix(file.Name(), "container_") {
+			continue
+		}
+		e, failed := d.open(file.Name(), 0)
+		if failed == nil {
+			_, orphan := e.lock()
+			if failed = e.load(); failed == nil {
+				visit(e, orphan)
+			}
+			e.Close()
+		}
+		if !errors.Is(failed, fs.ErrNotExist) && !errors.Is(failed, ErrNewer) {
+			err = errors.Join(err, failed)
+		}
+	}
+	return err
+}
+
+// Find opens one entry, without its lock.
+func (d Dir) Find(id string) (*Entry, error) {
+	e, err := d.open(id, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.load(); err != nil {
+		e.Close()
+		return nil, err
+	}
+	return e, nil
+}
