@@ -1,0 +1,126 @@
+package cluster
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// Application runs containers, through the application master in java/Master.java, which also
+// describes the orders and events that pass between the two.
+type Application struct {
+	ID string
+
+	cluster *Cluster
+	master  *daemon
+	orders  *os.File
+	numbers atomic.Int64
+	events  sync.Map      // "word number" to a chan []string that holds the event's details
+	gone    chan struct{} // closed once the master has exited
+}
+
+// Submit starts an application. It ends with Finish, or with the cluster.
+func (c *Cluster) Submit(ctx context.Context) (*Application, error) {
+	masterIn, orders, inErr := os.Pipe()
+	events, masterOut, outErr := os.Pipe()
+	defer masterIn.Close()
+	defer masterOut.Close()
+	a := &Application{cluster: c, orders: orders, gone: make(chan struct{})}
+	err := errors.Join(inErr, outErr)
+	if err == nil {
+		a.master, err = c.startJava("Master", pathOf(masterIn), pathOf(masterOut))
+	}
+	if err != nil {
+		return nil, errors.Join(err, orders.Close(), events.Close())
+	}
+	go a.listen(events)
+	details, err := a.await(ctx, "ready", 0)
+	if err != nil {
+		return nil, err
+	}
+	a.ID = details[0]
+	return a, nil
+}
+
+// pathOf names an open file in a way that the keeper can open.
+func pathOf(f *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), f.Fd()) }
+
+func (a *Application) listen(events *os.File) {
+	defer close(a.gone)
+	defer a.orders.Close()
+	defer events.Close()
+	lines := bufio.NewScanner(events)
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		fields := strings.Split(lines.Text(), "\t")
+		if len(fields) < 2 {
+			continue // a remark by the JVM
+		}
+		for i, field := range fields {
+			fields[i], _ = url.QueryUnescape(field) // Master.java encoded it
+		}
+		select {
+		case a.mailbox(fields[0] + " " + fields[1]) <- fields[2:]:
+		default: // whoever ordered the last such event has stopped waiting
+		}
+	}
+}
+
+func (a *Application) mailbox(key string) chan []string {
+	box, _ := a.events.LoadOrStore(key, make(chan []string, 1))
+	return box.(chan []string)
+}
+
+func (a *Application) order(word string, number int64, details ...string) error {
+	line := strings.Join(append([]string{word, fmt.Sprint(number)}, details...), "\t")
+	if _, err := a.orders.WriteString(line + "\n"); err != nil {
+		return a.master.explain(fmt.Errorf("order %q: %w", word, err))
+	}
+	return nil
+}
+
+func (a *Application) await(ctx context.Context, word string, number int64) ([]string, error) {
+	box := a.mailbox(fmt.Sprint(word, " ", number))
+	var err error
+	select {
+	case details := <-box:
+		return details, nil
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	case <-a.gone:
+		if len(box) > 0 { // its last words
+			return <-box, nil
+		}
+		err = errors.New("the application master has exited")
+	}
+	return nil, a.master.explain(fmt.Errorf("waiting for the event %q: %w", word, err))
+}
+
+// ask gives an order and waits for the event that answers it.
+func (a *Application) ask(ctx context.Context, word, event string, number int64, details ...string) ([]string, error) {
+	if err := a.order(word, number, details...); err != nil {
+		return nil, err
+	}
+	return a.await(ctx, event, number)
+}
+
+// NodeState returns the ResourceManager's view of the node, such as RUNNING or UNHEALTHY, and why.
+func (a *Application) NodeState(ctx context.Context) (state, health string, err error) {
+	details, err := a.ask(ctx, "node", "node", a.numbers.Add(1))
+	if err != nil {
+		return "", "", err
+	}
+	return details[0], details[1], nil
+}
+
+// Finish ends the application. The NodeManager then deletes its folders, except for the logs.
+func (a *Application) Finish(ctx context.Context) error {
+	_, err := a.ask(ctx, "finish", "finished", 0)
+	return err
+}

@@ -1,0 +1,134 @@
+// Package cluster runs a real ResourceManager and NodeManager on loopback, for tests and the demo.
+//
+// Root's cluster is laid out like a production node: the executor is setuid, the daemons run as
+// "daemon" and jobs as "nobody". Anyone else's runs as that user, with privilege=none. One cluster
+// runs on a machine at a time, and no process, cgroup or folder of it outlives the caller.
+// The working directory must be inside the module.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"yarnshim/e2e/internal/keeper"
+)
+
+// DefaultVersion is the Hadoop release that the demo and most tests run.
+const DefaultVersion = "3.4.2"
+
+// Versions returns the Hadoop releases that the harness is known to run.
+func Versions() []string { return []string{"2.10.2", "3.3.6", DefaultVersion, "3.5.0"} }
+
+// Profile is a way of enforcing memory.
+type Profile int
+
+const (
+	// Plugin is yarnshim as recommended: the binary and the jar.
+	Plugin Profile = iota
+	// BinaryAlone is yarnshim under Hadoop's own LinuxContainerExecutor and memory cgroup handler.
+	BinaryAlone
+	// RSSPolling is Hadoop's own monitor, with no yarnshim. An orphan escapes it more easily here
+	// than on a real node, because the orphan's new parent is the keeper and not process 1.
+	RSSPolling
+)
+
+// ErrUnavailable marks a cluster that this machine or this user cannot run.
+var ErrUnavailable = errors.New("not available here")
+
+// Options describe a cluster.
+type Options struct {
+	Version string
+	Profile Profile
+	// CPUCgroups turns on the NodeManager's CPU handler. It needs cgroup v1, and is not for
+	// BinaryAlone: Hadoop has one hierarchy path for all its handlers.
+	CPUCgroups bool
+	// MapReduce adds the shuffle service. That and MapReduce's application master can only listen
+	// on every address, so the cluster gets a network of its own, which needs root.
+	MapReduce bool
+	// Properties are added to yarn-site.xml, and win over the harness's own.
+	Properties map[string]string
+	// Progress, if set, is told of each slow step.
+	Progress func(format string, args ...any)
+}
+
+// Cluster is one node. Its methods may be called concurrently, except those that say otherwise.
+type Cluster struct {
+	options Options
+	hadoop  hadoop
+	folder  folder
+	cgroups cgroups
+	lock    *os.File
+	keeper  *keeper.Keeper
+
+	resourceManager, nodeManager *daemon
+}
+
+// Start returns once the NodeManager has registered. The context bounds only the start.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	if options.Progress == nil {
+		options.Progress = func(string, ...any) {}
+	}
+	c := &Cluster{options: options}
+	for _, step := range []func(context.Context) error{
+		c.takeLock, c.fetchHadoop, c.makeFolder, c.startKeeper, c.makeCgroups,
+		c.install, c.configure, c.startDaemons,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(fmt.Errorf("start Hadoop %s: %w", options.Version, err), c.Close())
+		}
+	}
+	return c, nil
+}
+
+func (c *Cluster) startKeeper(ctx context.Context) (err error) {
+	if c.options.MapReduce && os.Geteuid() != 0 {
+		return fmt.Errorf("a network namespace for MapReduce is %w: it needs root", ErrUnavailable)
+	}
+	c.cgroups = planCgroups(filepath.Base(c.folder.root))
+	charge := keeper.Charge{Dir: c.folder.root, Cgroups: c.cgroups.v1Dirs(), OwnNetwork: c.options.MapReduce}
+	c.keeper, err = keeper.Start(ctx, charge, c.lock, c.cgroups.scopeCommand(ctx))
+	if errors.Is(err, os.ErrPermission) && c.options.MapReduce {
+		return fmt.Errorf("a network namespace for MapReduce is %w: %w", ErrUnavailable, err)
+	}
+	return err
+}
+
+// Close kills every process of the cluster, and removes its cgroups and its folder.
+func (c *Cluster) Close() (err error) {
+	if c.keeper != nil {
+		err = c.keeper.Close()
+	} else if c.folder.root != "" {
+		err = os.RemoveAll(c.folder.root)
+	}
+	if c.lock != nil {
+		err = errors.Join(err, c.lock.Close())
+	}
+	return err
+}
+
+// HasCgroups reports whether the executor can make cgroups. If not, it follows process trees.
+func (c *Cluster) HasCgroups() bool { return c.cgroups.usable }
+
+// Setuid reports whether the executor is setuid root, and jobs run as JobUser.
+func (c *Cluster) Setuid() bool {
+	return c.folder.daemons != nil && c.cgroups.usable && c.options.Profile != RSSPolling
+}
+
+// Leftovers names the processes, cgroups and state entries that belong to containers.
+// Shortly after the last container has ended there should be none.
+func (c *Cluster) Leftovers() []string {
+	var found []string
+	for _, pid := range c.keeper.Descendants() {
+		cmdline, err := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+		args := strings.Split(string(cmdline), "\x00")
+		if err == nil && !slices.Contains(args, daemonMark) {
+			found = append(found, fmt.Sprintf("process %d: %.200s", pid, strings.Join(args, " ")))
+		}
+	}
+	return slices.Concat(found, c.cgroups.ofContainers(), c.folder.stateEntries())
+}

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// install takes the executor and the jar from make, so the cluster runs what is shipped.
+func (c *Cluster) install(ctx context.Context) error {
+	if c.options.Profile == RSSPolling {
+		return nil
+	}
+	out, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}").Output()
+	if err != nil {
+		return fmt.Errorf("find the module: %w", err)
+	}
+	module := strings.TrimSpace(string(out))
+	if err := run(ctx, "make", "-C", module, executorFile, pluginJar); err != nil {
+		return err
+	}
+	if c.options.Profile == Plugin {
+		err = run(ctx, "install", "-m", "644", filepath.Join(module, pluginJar), c.folder.path(pluginJar))
+	}
+	if !c.Setuid() {
+		err = errors.Join(err, c.folder.giveToDaemons(c.folder.path(stateDir)))
+	}
+	return errors.Join(err, c.InstallExecutor(ctx, filepath.Join(module, executorFile)), c.SetExecutorSettings())
+}
+
+// Executor returns the path of the installed container-executor.
+func (c *Cluster) Executor() string { return c.folder.path(executorFile) }
+
+// InstallExecutor puts a binary in place by renaming, as a package manager would.
+func (c *Cluster) InstallExecutor(ctx context.Context, binary string) error {
+	draft := c.Executor() + ".new"
+	args := []string{"-m", "755"}
+	if c.Setuid() {
+		args = []string{"-m", "6050", "-g", strconv.Itoa(c.folder.daemonGroup())}
+	}
+	if err := run(ctx, "install", append(args, binary, draft)...); err != nil {
+		return err
+	}
+	return os.Rename(draft, c.Executor())
+}
+
+// SetExecutorSettings rewrites container-executor.cfg, with these key=value lines added to its
+// [yarnshim] section. It must not be called concurrently.
+func (c *Cluster) SetExecutorSettings(extra ...string) error {
+	group, err := user.LookupGroupId(strconv.Itoa(c.folder.daemonGroup()))
+	if err != nil {
+		return err
+	}
+	lines := []string{
+		"yarn.nodemanager.linux-container-executor.group=" + group.Name,
+		"[yarnshim]",
+		"cgroup.parent=self",
+		"state.dir=" + c.folder.path(stateDir),
+	}
+	if !c.Setuid() {
+		lines = append(lines, "privilege=none")
+	}
+	return publish(c.folder.path(confDir, "container-executor.cfg"), strings.Join(append(lines, extra...), "\n")+"\n")
+}

@@ -1,0 +1,115 @@
+package cluster
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+var (
+	//go:embed java/pom.xml
+	pom string
+	//go:embed java/Master.java
+	masterSource string
+)
+
+// hadoop is one release, ready to run.
+type hadoop struct {
+	jars   string // a folder
+	master string // the folder of Master.class
+	java   jvm
+}
+
+func (c *Cluster) fetchHadoop(ctx context.Context) error {
+	version := c.options.Version
+	jdk, err := findJDK()
+	if err != nil {
+		return err
+	}
+	c.hadoop.jars, err = cached("hadoop-"+version, pom, func(dir string) error {
+		c.options.Progress("fetching Hadoop %s with Maven (about 100 MB, once)", version)
+		return fetchJars(ctx, dir, version)
+	})
+	if err != nil {
+		return err
+	}
+	c.hadoop.master, err = cached("master-"+version, masterSource, func(dir string) error {
+		return compileMaster(ctx, jdk, dir, c.hadoop.jars)
+	})
+	if err != nil {
+		return err
+	}
+	c.hadoop.java = c.chooseJVM(ctx, jdk)
+	return nil
+}
+
+func fetchJars(ctx context.Context, dir, version string) error {
+	file := filepath.Join(dir, "pom.xml")
+	if err := os.WriteFile(file, []byte(pom), 0o644); err != nil {
+		return err
+	}
+	return run(ctx, "mvn", "--batch-mode", "--quiet", "--file", file,
+		"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies",
+		"-Dhadoop.version="+version, "-DincludeScope=runtime", "-DoutputDirectory="+dir)
+}
+
+func compileMaster(ctx context.Context, jdk, dir, jars string) error {
+	file := filepath.Join(dir, "Master.java")
+	if err := os.WriteFile(file, []byte(masterSource), 0o644); err != nil {
+		return err
+	}
+	return run(ctx, filepath.Join(jdk, "bin/javac"), "--release", "8", "-proc:none", "-cp", jars+"/*", file)
+}
+
+// cacheRoot is outside root's home, which the accounts that root's cluster runs as cannot enter.
+func cacheRoot() (string, error) {
+	if os.Geteuid() == 0 {
+		return "/var/cache/yarnshim", nil
+	}
+	dir, err := os.UserCacheDir()
+	return filepath.Join(dir, "yarnshim"), err
+}
+
+// cached returns a folder that fill has completed, now or in an earlier run with the same recipe.
+// The folder is filled in place, since a conda environment cannot be moved. The caller holds the lock.
+func cached(name, recipe string, fill func(dir string) error) (string, error) {
+	root, err := cacheRoot()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(root, fmt.Sprintf("%s-%.4x", name, sha256.Sum256([]byte(recipe))))
+	complete := filepath.Join(dir, "complete")
+	if exists(complete) {
+		return dir, nil
+	}
+	defer syscall.Umask(syscall.Umask(0o022))
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
+		return "", err
+	}
+	if err := fill(dir); err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir))
+	}
+	return dir, os.WriteFile(complete, nil, 0o644)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// run runs a tool, and shows its output only if it fails.
+func run(ctx context.Context, name string, args ...string) error {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.WaitDelay = time.Second
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return nil
+}

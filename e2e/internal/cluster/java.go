@@ -1,0 +1,101 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// jvm is the Java that runs a Hadoop release.
+type jvm struct {
+	home    string
+	modular bool // 9 or later
+}
+
+// findJDK prefers the distribution's 17 or 21 to the default JDK: Hadoop 3.5 needs at least 17,
+// and earlier releases do not run on 23 or later.
+func findJDK() (string, error) {
+	if _, err := exec.LookPath("mvn"); err != nil {
+		return "", fmt.Errorf("mvn is %w: run scripts/install-packages build", ErrUnavailable)
+	}
+	if javac := firstMatch("/usr/lib/jvm/java-17-*/bin/javac", "/usr/lib/jvm/java-21-*/bin/javac"); javac != "" {
+		return homeOf(javac), nil
+	}
+	javac, err := exec.LookPath("javac")
+	if err != nil {
+		return "", fmt.Errorf("javac is %w: run scripts/install-packages build", ErrUnavailable)
+	}
+	javac, err = filepath.EvalSymlinks(javac)
+	return homeOf(javac), err
+}
+
+// chooseJVM gives Hadoop 2 the Java 8 that it was made for, if one is to be had.
+func (c *Cluster) chooseJVM(ctx context.Context, jdk string) jvm {
+	if strings.HasPrefix(c.options.Version, "2.") {
+		home, err := c.findJava8(ctx)
+		if err == nil {
+			return jvm{home: home}
+		}
+		c.options.Progress("no Java 8, so Hadoop %s runs on %s: %v", c.options.Version, jdk, err)
+	}
+	return jvm{home: jdk, modular: true}
+}
+
+func (c *Cluster) findJava8(ctx context.Context) (string, error) {
+	if home := os.Getenv("JAVA8_HOME"); home != "" {
+		return home, nil
+	}
+	if java := firstMatch("/usr/lib/jvm/java-8-*/bin/java", "/usr/lib/jvm/java-8-*/jre/bin/java"); java != "" {
+		return homeOf(java), nil
+	}
+	const release = "openjdk=8"
+	dir, err := cached("java8", release, func(dir string) error {
+		if _, err := exec.LookPath("micromamba"); err != nil {
+			return err
+		}
+		c.options.Progress("fetching Java 8 with micromamba (once)")
+		return run(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy",
+			"--prefix", filepath.Join(dir, "env"), "--channel", "conda-forge", release)
+	})
+	return filepath.Join(dir, "env"), err
+}
+
+func firstMatch(patterns ...string) string {
+	for _, pattern := range patterns {
+		if found, _ := filepath.Glob(pattern); len(found) > 0 {
+			return found[0]
+		}
+	}
+	return ""
+}
+
+func homeOf(program string) string { return filepath.Dir(filepath.Dir(program)) }
+
+// javaOptions are for every JVM of the cluster. They favour a quick start, and keep it out of /tmp.
+func (c *Cluster) javaOptions() []string {
+	options := []string{
+		"-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
+		"-Djava.net.preferIPv4Stack=true", "-Djava.io.tmpdir=" + c.ScratchDir(),
+	}
+	if c.hadoop.java.modular {
+		options = append(options, "-Djdk.net.hosts.file="+c.folder.path(confDir, "hosts"))
+		for _, pkg := range []string{"java.lang", "java.util", "java.nio", "sun.nio.ch"} {
+			options = append(options, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED")
+		}
+	}
+	return options
+}
+
+func (c *Cluster) classPath() string {
+	return strings.Join([]string{
+		c.folder.path(confDir), c.folder.path(pluginJar), c.hadoop.master, c.hadoop.jars + "/*",
+	}, ":")
+}
+
+// Java returns the start of a command line that runs a class as a client of the cluster.
+func (c *Cluster) Java() []string {
+	return append([]string{filepath.Join(c.hadoop.java.home, "bin/java"), "-cp", c.classPath()}, c.javaOptions()...)
+}

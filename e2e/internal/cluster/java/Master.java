@@ -1,0 +1,249 @@
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.ContainerRetryContext;
+import org.apache.hadoop.yarn.api.records.ContainerRetryPolicy;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.ContainerUpdateType;
+import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
+import org.apache.hadoop.yarn.api.records.LocalResource;
+import org.apache.hadoop.yarn.api.records.LocalResourceType;
+import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
+import org.apache.hadoop.yarn.api.records.NodeReport;
+import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.URL;
+import org.apache.hadoop.yarn.api.records.UpdateContainerError;
+import org.apache.hadoop.yarn.api.records.UpdateContainerRequest;
+import org.apache.hadoop.yarn.api.records.UpdatedContainer;
+import org.apache.hadoop.yarn.api.records.YarnApplicationAttemptState;
+import org.apache.hadoop.yarn.client.api.AMRMClient;
+import org.apache.hadoop.yarn.client.api.AMRMClient.ContainerRequest;
+import org.apache.hadoop.yarn.client.api.NMClient;
+import org.apache.hadoop.yarn.client.api.YarnClient;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.util.Records;
+
+/**
+ * An unmanaged application master that takes orders on standard input and reports events on
+ * standard output. Each is a line of tab-separated fields: a word, a number that the caller chose,
+ * and then details, which are URL-encoded in events. Any failure ends the program.
+ *
+ * <pre>
+ * order                                         event
+ *                                               ready 0 APPLICATION
+ * start N MB RETRIES COMMAND [TYPE=PATH]...     started N CONTAINER, then ended N STATUS DIAGNOSTICS
+ * resize N MB                                   resized N
+ * stop N                                        ended N STATUS DIAGNOSTICS
+ * node N                                        node N STATE HEALTH
+ * finish N                                      finished N
+ * </pre>
+ */
+public final class Master {
+  private static final class Job {
+    int number;
+    ContainerRequest request;
+    ContainerLaunchContext launch;
+    Container container;
+  }
+
+  private final YarnClient yarn = YarnClient.createYarnClient();
+  private final AMRMClient<ContainerRequest> scheduler = AMRMClient.createAMRMClient();
+  private final NMClient node = NMClient.createNMClient();
+  private final Map<Integer, Job> byNumber = new HashMap<>();
+  private final Map<ContainerId, Job> byContainer = new HashMap<>();
+
+  public static void main(String[] args) {
+    try {
+      Master master = new Master();
+      master.register();
+      master.serve(orders());
+    } catch (Exception e) {
+      e.printStackTrace();
+    }
+    System.exit(1); // Hadoop's threads would keep the process alive
+  }
+
+  private static BlockingQueue<String> orders() {
+    BlockingQueue<String> orders = new LinkedBlockingQueue<>();
+    BufferedReader in =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    new Thread(() -> {
+      in.lines().forEach(orders::add);
+      System.exit(0);
+    }).start();
+    return orders;
+  }
+
+  private void register() throws IOException, YarnException, InterruptedException {
+    YarnConfiguration conf = new YarnConfiguration();
+    yarn.init(conf);
+    yarn.start();
+    ApplicationId app = submit();
+    Token<?> token = yarn.getAMRMToken(app);
+    UserGroupInformation.getCurrentUser().addToken(token);
+    scheduler.init(conf);
+    scheduler.start();
+    node.init(conf);
+    node.start();
+    scheduler.registerApplicationMaster("", 0, "");
+    report("ready", 0, app);
+  }
+
+  private ApplicationId submit() throws IOException, YarnException, InterruptedException {
+    ApplicationSubmissionContext app = yarn.createApplication().getApplicationSubmissionContext();
+    app.setUnmanagedAM(true);
+    app.setAMContainerSpec(Records.newRecord(ContainerLaunchContext.class));
+    ApplicationId id = yarn.submitApplication(app);
+    while (yarn.getApplicationAttempts(id).stream().noneMatch(attempt ->
+        attempt.getYarnApplicationAttemptState() == YarnApplicationAttemptState.LAUNCHED)) {
+      Thread.sleep(50);
+    }
+    return id;
+  }
+
+  private void serve(BlockingQueue<String> orders)
+      throws IOException, YarnException, InterruptedException {
+    while (true) {
+      for (String o = orders.poll(100, TimeUnit.MILLISECONDS); o != null; o = orders.poll()) {
+        obey(o.split("\t"));
+      }
+      heartbeat();
+    }
+  }
+
+  private void obey(String[] order) throws IOException, YarnException {
+    int number = Integer.parseInt(order[1]);
+    switch (order[0]) {
+      case "start":
+        request(number, order);
+        break;
+      case "resize":
+        resize(byNumber.get(number).container, size(order[2]));
+        break;
+      case "stop":
+        Container container = byNumber.get(number).container;
+        node.stopContainer(container.getId(), container.getNodeId());
+        break;
+      case "node":
+        NodeReport state = yarn.getNodeReports().get(0);
+        report("node", number, state.getNodeState(), state.getHealthReport());
+        break;
+      case "finish":
+        scheduler.unregisterApplicationMaster(FinalApplicationStatus.SUCCEEDED, "", "");
+        report("finished", number);
+        System.exit(0);
+        break;
+      default:
+        throw new IllegalArgumentException("unknown order " + order[0]);
+    }
+  }
+
+  private static Resource size(String megabytes) {
+    return Resource.newInstance(Long.parseLong(megabytes), 1);
+  }
+
+  private void request(int number, String[] order) {
+    Job job = new Job();
+    job.number = number;
+    // The priority comes back with the container, and so says which job it is for.
+    job.request = new ContainerRequest(size(order[2]), null, null, Priority.newInstance(number));
+    job.launch = Records.newRecord(ContainerLaunchContext.class);
+    int retries = Integer.parseInt(order[3]);
+    if (retries > 0) {
+      job.launch.setContainerRetryContext(ContainerRetryContext.newInstance(
+          ContainerRetryPolicy.RETRY_ON_ALL_ERRORS, null, retries, 0));
+    }
+    job.launch.setCommands(Collections.singletonList(order[4]));
+    job.launch.setLocalResources(resources(Arrays.asList(order).subList(5, order.length)));
+    byNumber.put(number, job);
+    scheduler.addContainerRequest(job.request);
+  }
+
+  private static Map<String, LocalResource> resources(List<String> fields) {
+    Map<String, LocalResource> resources = new HashMap<>();
+    for (String field : fields) {
+      String[] typeAndPath = field.split("=", 2);
+      File file = new File(typeAndPath[1]);
+      resources.put(file.getName(), LocalResource.newInstance(
+          URL.newInstance("file", null, -1, file.getPath()),
+          LocalResourceType.valueOf(typeAndPath[0]),
+          LocalResourceVisibility.APPLICATION, // public ones are fetched without the executor
+          file.length(),
+          file.lastModified()));
+    }
+    return resources;
+  }
+
+  private void resize(Container container, Resource size) {
+    boolean grows = size.getMemorySize() > container.getResource().getMemorySize();
+    scheduler.requestContainerUpdate(container, UpdateContainerRequest.newInstance(
+        container.getVersion(),
+        container.getId(),
+        grows ? ContainerUpdateType.INCREASE_RESOURCE : ContainerUpdateType.DECREASE_RESOURCE,
+        size,
+        null));
+  }
+
+  private void heartbeat() throws IOException, YarnException {
+    AllocateResponse news = scheduler.allocate(0);
+    for (Container container : news.getAllocatedContainers()) {
+      launch(byNumber.get(container.getPriority().getPriority()), container);
+    }
+    for (UpdateContainerError error : news.getUpdateErrors()) {
+      throw new YarnException("resize refused: " + error.getReason());
+    }
+    for (UpdatedContainer update : news.getUpdatedContainers()) {
+      Job job = byContainer.get(update.getContainer().getId());
+      job.container = update.getContainer();
+      node.updateContainerResource(job.container);
+      report("resized", job.number);
+    }
+    for (ContainerStatus status : news.getCompletedContainersStatuses()) {
+      Job job = byContainer.remove(status.getContainerId());
+      if (job != null) {
+        report("ended", job.number, status.getExitStatus(), status.getDiagnostics());
+      }
+    }
+  }
+
+  private void launch(Job job, Container container) throws IOException, YarnException {
+    if (job.container != null) { // the scheduler can serve one request twice
+      scheduler.releaseAssignedContainer(container.getId());
+      return;
+    }
+    scheduler.removeContainerRequest(job.request);
+    job.container = container;
+    byContainer.put(container.getId(), job);
+    node.startContainer(container, job.launch);
+    report("started", job.number, container.getId());
+  }
+
+  private static void report(String event, int number, Object... details) throws IOException {
+    StringBuilder line = new StringBuilder(event + "\t" + number);
+    for (Object detail : details) {
+      line.append('\t').append(URLEncoder.encode(String.valueOf(detail), "UTF-8"));
+    }
+    System.out.println(line);
+  }
+}

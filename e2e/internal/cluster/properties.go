@@ -1,0 +1,161 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const nm = "yarn.nodemanager."
+
+type properties = map[string]string
+
+// pluginProperties are all that a site sets to enforce memory with yarnshim.
+func pluginProperties(executor string) properties {
+	return properties{
+		nm + "container-executor.class":       "yarnshim.Executor",
+		nm + "linux-container-executor.path":  executor,
+		nm + "pmem-check-enabled":             "false",
+		nm + "vmem-check-enabled":             "false",
+		nm + "elastic-memory-control.enabled": "false",
+	}
+}
+
+func (c *Cluster) profileProperties() properties {
+	if c.options.Profile == RSSPolling {
+		// From 3.2 the monitor kills nothing while "enforced" has its default, true.
+		return properties{nm + "resource.memory.enforced": "false", nm + "vmem-check-enabled": "false"}
+	}
+	p := pluginProperties(c.Executor())
+	if c.options.Profile == BinaryAlone {
+		p[nm+"container-executor.class"] = "org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor"
+	}
+	if c.options.Profile == BinaryAlone || c.options.CPUCgroups {
+		p[nm+"resource."+c.handlerController()+".enabled"] = "true"
+		p[nm+"linux-container-executor.cgroups.hierarchy"] = c.hierarchy()
+	}
+	return p
+}
+
+// nodeProperties describe a node that accepts any job, answers quickly and survives a restart.
+func (c *Cluster) nodeProperties() properties {
+	return properties{
+		nm + "local-dirs":                    c.folder.path(localDir),
+		nm + "log-dirs":                      c.folder.path(logDir),
+		nm + "recovery.dir":                  c.folder.path(recoveryDir),
+		nm + "recovery.enabled":              "true",
+		nm + "resource.memory-mb":            "65536",
+		nm + "resource.cpu-vcores":           "64",
+		nm + "container-localizer.java.opts": strings.Join(c.javaOptions(), " "),
+		nm + "disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
+
+		"hadoop.tmp.dir":                                          c.folder.path("node/tmp"),
+		"ipc.client.connect.retry.interval":                       "100",
+		"yarn.client.nodemanager-connect.retry-interval-ms":       "100",
+		"yarn.resourcemanager.connect.retry-interval.ms":          "100",
+		"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "100",
+		"yarn.scheduler.minimum-allocation-mb":                    "64",
+	}
+}
+
+func schedulerProperties() properties {
+	const prefix = "yarn.scheduler.capacity."
+	return properties{
+		prefix + "root.queues":                 "default",
+		prefix + "root.default.capacity":       "100",
+		prefix + "maximum-am-resource-percent": "1",
+		prefix + "node-locality-delay":         "-1",
+
+		prefix + "per-node-heartbeat.maximum-offswitch-assignments": "64",
+	}
+}
+
+func shuffleProperties() properties {
+	return properties{
+		nm + "aux-services":                         "mapreduce_shuffle",
+		nm + "aux-services.mapreduce_shuffle.class": "org.apache.hadoop.mapred.ShuffleHandler",
+	}
+}
+
+func (c *Cluster) mapReduceProperties() properties {
+	options := strings.Join(c.javaOptions(), " ")
+	return properties{
+		"mapreduce.framework.name":                              "yarn",
+		"mapreduce.application.classpath":                       strings.ReplaceAll(c.classPath(), ":", ","),
+		"mapreduce.map.java.opts":                               options,
+		"mapreduce.reduce.java.opts":                            options,
+		"mapreduce.task.io.sort.mb":                             "16",
+		"yarn.app.mapreduce.am.command-opts":                    options,
+		"yarn.app.mapreduce.am.staging-dir":                     c.folder.path(scratchDir, "staging"),
+		"yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100",
+		"mapreduce.client.completion.pollinterval":              "100",
+	}
+}
+
+// addressProperties give every server a free port on loopback. The ports lie below those that the
+// kernel gives to clients, so none is taken while the NodeManager is down.
+func addressProperties() (properties, error) {
+	p := properties{nm + "hostname": "127.0.0.1", "yarn.resourcemanager.hostname": "127.0.0.1"}
+	keys := []string{nm + "address", nm + "localizer.address", nm + "webapp.address"}
+	for _, server := range []string{"", "admin.", "resource-tracker.", "scheduler.", "webapp."} {
+		keys = append(keys, "yarn.resourcemanager."+server+"address")
+	}
+	for port := 20000 + rand.IntN(10000); len(keys) > 0; port++ {
+		address := "127.0.0.1:" + strconv.Itoa(port)
+		listener, err := net.Listen("tcp", address)
+		if err == nil {
+			listener.Close()
+			p[keys[0]], keys = address, keys[1:]
+		} else if port >= 32767 {
+			return nil, fmt.Errorf("find a free port: %w", err)
+		}
+	}
+	return p, nil
+}
+
+const log4jProperties = `log4j.rootLogger=INFO,stderr
+log4j.appender.stderr=org.apache.log4j.ConsoleAppender
+log4j.appender.stderr.target=System.err
+log4j.appender.stderr.layout=org.apache.log4j.PatternLayout
+log4j.appender.stderr.layout.ConversionPattern=%d{ABSOLUTE} %p %c{1}: %m%n
+`
+
+func (c *Cluster) configure(context.Context) error {
+	site, err := addressProperties()
+	if err != nil {
+		return err
+	}
+	maps.Copy(site, c.nodeProperties())
+	maps.Copy(site, c.profileProperties())
+	if c.options.MapReduce {
+		maps.Copy(site, shuffleProperties())
+	}
+	maps.Copy(site, c.options.Properties)
+	host, err := os.Hostname()
+	for name, content := range map[string]string{
+		"yarn-site.xml":          toXML(site),
+		"capacity-scheduler.xml": toXML(schedulerProperties()),
+		"mapred-site.xml":        toXML(c.mapReduceProperties()),
+		"log4j.properties":       log4jProperties,
+		"hosts":                  "127.0.0.1 localhost " + host + "\n",
+	} {
+		err = errors.Join(err, publish(c.folder.path(confDir, name), content))
+	}
+	return err
+}
+
+func toXML(p properties) string {
+	var b strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(p)) {
+		fmt.Fprintf(&b, "  <property><name>%s</name><value>%s</value></property>\n", key, html.EscapeString(p[key]))
+	}
+	return "<configuration>\n" + b.String() + "</configuration>\n"
+}
