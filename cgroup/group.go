@@ -58,12 +58,11 @@ func (g *Group) Close() {
 
 // Add moves a process into the group.
 func (g *Group) Add(pid int) error {
-	if g.freezer != nil {
-		if err := g.freezer.add(pid); err != nil {
-			return err
-		}
+	err := g.memory.add(pid)
+	if err == nil && g.freezer != nil {
+		_ = g.freezer.add(pid) // optional, as in Create
 	}
-	return g.memory.add(pid)
+	return err
 }
 
 // Pids lists the processes of the group and of any cgroups beneath it, in order.

@@ -50,12 +50,10 @@ func (u User) Become() error {
 	return nil
 }
 
-// Do runs work with u's access to files and none of root's. Only the calling goroutine changes, so work
-// must start no other. The real uid stays, so u can neither signal nor trace the process meanwhile, and
-// work must send no signal. A process that is not root has nothing to give up, and just runs work.
+// Do runs work with u's access to files and none of root's. Only one thread changes, so work must start
+// no goroutine. The real uid stays, so u can neither signal nor trace the process meanwhile, and work
+// must send no signal. A process that is not root has nothing to give up, and just runs work.
 func (u User) Do(work func() error) error {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	if os.Geteuid() != 0 {
 		return work()
 	}
@@ -64,15 +62,34 @@ func (u User) Do(work func() error) error {
 		return err
 	}
 	root := User{0, os.Getegid(), groups}
-	defer func() {
-		if setEffective(unix.SYS_SETRESUID, 0) != nil || root.actAs() != nil {
-			panic("cannot return to root's credentials") // the thread must not go back to other work
+	return onSpareThread(func() error {
+		defer func() {
+			// Become acts on every thread, even one that is about to end, and needs them all alike.
+			if setEffective(unix.SYS_SETRESUID, 0) != nil || root.actAs() != nil {
+				panic("cannot return to root's credentials")
+			}
+		}()
+		if err := u.actAs(); err != nil {
+			return fmt.Errorf("act as uid %d: %w", u.UID, err)
 		}
+		return work()
+	})
+}
+
+// onSpareThread runs work on a thread that ends with it. A user may lower the priority of a thread that
+// has its effective uid, so such a thread must never go on to run the enforcement loop.
+func onSpareThread(work func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() == unix.Getpid() { // the main thread cannot end, so keep it busy and use another
+			defer runtime.UnlockOSThread()
+			done <- onSpareThread(work)
+			return
+		}
+		done <- work()
 	}()
-	if err := u.actAs(); err != nil {
-		return fmt.Errorf("act as uid %d: %w", u.UID, err)
-	}
-	return work()
+	return <-done
 }
 
 // actAs uses raw system calls, which change one thread. A non-zero effective uid clears every capability.

@@ -60,7 +60,7 @@ func (d Dir) Create(id string, c Container) (*Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if size, locked := e.lock(); locked && size == 0 {
+		if e.Lock() && e.empty() {
 			e.Container = c
 			if err = e.Save(); err == nil {
 				return e, nil
@@ -79,12 +79,16 @@ func (d Dir) open(id string, flags int) (*Entry, error) {
 	return &Entry{ID: id, file: file}, err
 }
 
-// lock reports whether the entry is now ours and still in the folder.
-func (e *Entry) lock() (size int64, locked bool) {
+// Lock reports whether the entry is now ours, and still in the folder.
+func (e *Entry) Lock() bool {
 	var st unix.Stat_t
 	fd := int(e.file.Fd())
-	locked = unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil && unix.Fstat(fd, &st) == nil && st.Nlink > 0
-	return st.Size, locked
+	return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil && unix.Fstat(fd, &st) == nil && st.Nlink > 0
+}
+
+func (e *Entry) empty() bool {
+	info, err := e.file.Stat()
+	return err == nil && info.Size() == 0
 }
 
 // Each visits every entry that this release can read. An orphan is locked for the visit.
@@ -97,8 +101,8 @@ func (d Dir) Each(visit func(e *Entry, orphan bool)) error {
 		}
 		e, failed := d.open(file.Name(), 0)
 		if failed == nil {
-			_, orphan := e.lock()
-			if failed = e.load(); failed == nil {
+			orphan := e.Lock()
+			if failed = e.Load(); failed == nil {
 				visit(e, orphan)
 			}
 			e.Close()
@@ -116,7 +120,7 @@ func (d Dir) Find(id string) (*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := e.load(); err != nil {
+	if err := e.Load(); err != nil {
 		e.Close()
 		return nil, err
 	}

@@ -71,7 +71,8 @@ func (e *Entry) Save() error {
 	return err
 }
 
-func (e *Entry) load() error {
+// Load reads the entry's Container again.
+func (e *Entry) Load() error {
 	text, err := io.ReadAll(io.NewSectionReader(e.file, 0, 1<<20))
 	if err == nil {
 		e.Container, err = parse(text)
@@ -117,7 +118,11 @@ func (e *Entry) Note(sig unix.Signal) error {
 func (e *Entry) Beat() { _ = e.setField(beatAt, fmt.Sprintf("%0*d", beatDigits, uptime())) }
 
 // Rest says that no beat is due.
-func (e *Entry) Rest() { _ = e.setField(beatAt, fmt.Sprintf("%0*d", beatDigits, 0)) }
+func (e *Entry) Rest() {
+	if e.field(beatAt, beatDigits) != 0 {
+		_ = e.setField(beatAt, fmt.Sprintf("%0*d", beatDigits, 0))
+	}
+}
 
 // Silence is how long a beat has been awaited.
 func (e *Entry) Silence() time.Duration {

@@ -1,0 +1,149 @@
+package shim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"yarnshim/cgroup"
+	"yarnshim/internal/guard"
+	"yarnshim/internal/size"
+	"yarnshim/internal/stage"
+	"yarnshim/internal/state"
+)
+
+// outcome is the verdict file's word for how a container ended.
+type outcome string
+
+const (
+	succeeded       outcome = "succeeded"
+	failed          outcome = "failed"
+	killedMemory    outcome = "killed_memory"
+	killedByYARN    outcome = "killed_by_yarn"
+	killedByHostOOM outcome = "killed_by_host_oom"
+	killedBySignal  outcome = "killed_by_signal"
+	unfinished      outcome = "unfinished"
+)
+
+// ending is what the NodeManager is told.
+type ending struct {
+	status  int
+	outcome outcome
+	reason  string
+}
+
+// finish cleans up after a container and reports its end. The entry goes last: once a probe answers
+// "gone", a restarted NodeManager waits only two seconds for the exit-code file.
+func (l *launch) finish(result guard.Result) int {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	left := errors.Join(result.Survivors, guard.Tree{Root: os.Getpid()}.Kill(ctx)) // any that left the cgroup
+	oom := l.lastReadings()
+	if left = errors.Join(left, l.home.release()); left != nil {
+		l.journal.note("The clean-up will be tried again: " + left.Error())
+	}
+	end := l.conclude(result, oom, l.leader.Failure(), l.entry.Stop())
+	l.journal.log.Info("ended", "outcome", end.outcome, "status", end.status, "peak_bytes", result.PeakBytes, "reason", end.reason)
+	l.output.wait()
+	l.report(end)
+	if l.entry.Reported = true; left == nil || l.entry.Save() != nil {
+		_ = l.entry.Remove() // a later call would sweep it
+	}
+	l.journal.close()
+	return end.status
+}
+
+// lastReadings notes the shared memory that outlives the container, and returns its OOM history.
+func (l *launch) lastReadings() cgroup.OOM {
+	if l.home.group == nil {
+		return cgroup.OOM{}
+	}
+	if left := l.sharedMemoryLeft(); left >= size.MiB {
+		l.journal.note(fmt.Sprintf("%s of shared memory that the container made (/dev/shm, tmpfs, System V) is still in RAM. "+
+			"The job should remove it; shm.private = true would.", size.Format(left)))
+	}
+	oom, _ := l.home.group.OOM()
+	return oom
+}
+
+// sharedMemoryLeft waits for as long as the figure falls, because the kernel frees some of it in the background.
+func (l *launch) sharedMemoryLeft() uint64 {
+	for before := uint64(1<<64 - 1); ; time.Sleep(100 * time.Millisecond) {
+		now, _ := l.home.group.Counters()
+		if now.ShmemBytes < size.MiB || now.ShmemBytes >= before {
+			return now.ShmemBytes
+		}
+		before = now.ShmemBytes
+	}
+}
+
+// conclude depends on nothing that the job wrote.
+func (l *launch) conclude(result guard.Result, oom cgroup.OOM, failure *stage.Failure, stop state.Stop) ending {
+	status := result.Status()
+	switch {
+	case stop.Asked(): // any other status would replace the one that YARN has for the stop
+		return ending{stoppedStatus(stop, status), killedByYARN, ""}
+	case failure != nil && failure.Step == stage.ChangeUser:
+		return ending{exitChangeUser, failed, failure.Message}
+	case failure != nil:
+		return ending{exitExec, failed, failure.Message}
+	case result.Overrun != nil:
+		return ending{guard.MemoryKill, killedMemory, l.explain(*result.Overrun)}
+	}
+	end := ownEnding(result, oom)
+	if marksNodeUnhealthy(status) {
+		end.status = 1
+		end.reason = strings.TrimSpace(fmt.Sprintf("The job exited with code %d. It is reported as 1, because "+
+			"the NodeManager would take %[1]d for a broken node. %s", status, end.reason))
+	}
+	return end
+}
+
+// ownEnding describes a container that neither we nor YARN ended.
+func ownEnding(result guard.Result, oom cgroup.OOM) ending {
+	end := ending{status: result.Status(), outcome: failed}
+	switch {
+	case end.status == 0:
+		end.outcome = succeeded
+	case oom.Kills > 0 && end.status == exitKilled:
+		end.outcome = killedByHostOOM
+	case result.Leader.Signaled():
+		end.outcome = killedBySignal
+	}
+	switch {
+	case oom.OwnLimit:
+		end.reason = "The kernel killed a process at the limit on the container's cgroup, which counts kernel memory too."
+	case oom.Kills > 0:
+		end.reason = "The kernel killed a process because the node, or all containers together (node.limit), ran out of memory. " +
+			"yarnshim had not found this container over its own limit."
+	case end.outcome == killedBySignal:
+		end.reason = fmt.Sprintf("The container was ended by signal %d. Neither yarnshim nor the kernel's OOM killer is known to have sent it.", result.Leader.Signal())
+	}
+	return end
+}
+
+func stoppedStatus(stop state.Stop, leaderStatus int) int {
+	if !stop.Term || leaderStatus == exitKilled {
+		return exitKilled
+	}
+	return exitTerminated
+}
+
+func (l *launch) explain(overrun guard.Overrun) string {
+	return overrun.Explain("Container " + l.container)
+}
+
+// report tells the plugin if it can, and else stderr, so that the diagnostics say each thing once.
+// A failure to write changes no status.
+func (l *launch) report(end ending) {
+	text := strings.TrimSpace(strings.Join(append([]string{end.reason}, l.journal.notes...), "\n"))
+	if (!l.terms.plugin || l.private.writeVerdict(end.outcome, text) != nil) && text != "" {
+		say(text)
+	}
+	if err := l.private.writeStatus(end.status); err != nil && !errors.Is(err, os.ErrNotExist) {
+		say("cannot write the exit-code file, which a restarted NodeManager would need: " + err.Error())
+	}
+}

@@ -1,0 +1,116 @@
+package shim
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+
+	"golang.org/x/sys/unix"
+
+	"yarnshim/internal/identity"
+)
+
+// job is what initialize and launch both say.
+type job struct {
+	users
+	app, container     string // container is empty in the old initialize
+	localDirs, logDirs []string
+}
+
+// level is one folder on a path that the job's user makes.
+type level struct {
+	name string
+	mode uint32
+}
+
+// descend makes and opens folders below top, which it closes. It runs as their owner.
+func descend(top folder, uid int, levels ...level) (folder, error) {
+	for _, l := range levels {
+		next, err := top.ensure(l.name, l.mode)
+		top.Close()
+		if err != nil {
+			return folder{}, err
+		}
+		if st, err := statOf(next.File); err != nil || int(st.Uid) != uid || st.Mode&0o727 != 0o700 {
+			next.Close()
+			return folder{}, fmt.Errorf("%q has uid %d and mode %04o; give it uid %d and mode %04o, or remove it",
+				next.Name(), st.Uid, st.Mode&0o777, uid, l.mode)
+		}
+		top = next
+	}
+	return top, nil
+}
+
+// makeLocal makes the application's folder on one disk, and those below it.
+func (n *node) makeLocal(j job, u identity.User, disk string, below ...level) (made folder, err error) {
+	cache, err := n.grant(u, disk, "usercache", j.user)
+	if err != nil {
+		return folder{}, because(exitUserDir, err)
+	}
+	err = u.Do(func() (err error) {
+		made, err = descend(cache, u.UID, append([]level{{"appcache", 0o750}, {j.app, 0o750}}, below...)...)
+		return err
+	})
+	return made, because(exitWorkDirs, err)
+}
+
+// makeLogs makes the log folders on every disk, and opens the first that works.
+func (n *node) makeLogs(j job, u identity.User) (folder, error) {
+	logs, err := onEachDisk(j.logDirs, func(disk string) (made folder, err error) {
+		if made, err = n.grant(u, disk, j.app); err == nil && j.container != "" {
+			err = u.Do(func() (err error) {
+				made, err = descend(made, u.UID, level{j.container, 0o750})
+				return err
+			})
+		}
+		return made, err
+	})
+	return logs, because(exitLogDirs, err)
+}
+
+// onEachDisk returns the first folder that could be made. One good disk is enough.
+func onEachDisk(disks []string, build func(disk string) (folder, error)) (first folder, err error) {
+	for _, disk := range disks {
+		made, failed := build(disk)
+		switch {
+		case failed != nil:
+			err = errors.Join(err, failed)
+		case first.File == nil:
+			first = made
+		default:
+			made.Close()
+		}
+	}
+	if first.File != nil {
+		return first, nil
+	}
+	return first, errors.Join(err, errors.New("no disk can be used; check the NodeManager's local and log folders"))
+}
+
+// handover is a file that is copied from the NodeManager to the job.
+type handover struct {
+	from, name string
+	mode       uint32
+	status     int // if the copy fails
+	source     *os.File
+}
+
+// openSource opens the file with the caller's rights. It must be the caller's own, which rules out
+// what a path through /proc/self could reach.
+func (n *node) openSource(h *handover) error {
+	return n.nm.Do(func() error {
+		dir, err := os.OpenFile(path.Dir(h.from), unix.O_PATH|unix.O_DIRECTORY, 0)
+		if err != nil {
+			return fmt.Errorf("cannot read %q: %w", h.from, err)
+		}
+		defer dir.Close()
+		h.source, err = folder{dir}.ownFile(path.Base(h.from), unix.O_RDONLY, 0, n.caller.UID)
+		return err
+	})
+}
+
+func (h handover) copyInto(f folder, u identity.User) error {
+	defer h.source.Close()
+	return because(h.status, u.Do(func() error { return f.create(h.name, h.mode, h.source) }))
+}

@@ -1,0 +1,135 @@
+package shim
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// mountRequest mounts cgroup v1 hierarchies, and gives the NodeManager a cgroup in each.
+type mountRequest struct {
+	hierarchy string
+	mounts    []cgroupMount
+}
+
+type cgroupMount struct {
+	controllers []string
+	point       string
+}
+
+func (r mountRequest) serve(n *node) (int, error) {
+	if !n.MountCgroups || n.Unprivileged {
+		return 0, fail(exitFeatureOff, "--mount-cgroups is off; it needs privilege = setuid, and feature.mount-cgroup.enabled=true in %s", n.configPath)
+	}
+	if err := n.checkGroup(); err != nil {
+		return 0, err
+	}
+	for _, m := range r.mounts {
+		if err := m.mount(n); err != nil {
+			return 0, err
+		}
+		if err := r.handOver(n, m); err != nil {
+			return 0, err
+		}
+	}
+	return 0, nil
+}
+
+// mount covers only an empty folder that is named after one of the controllers, as every NodeManager's
+// is. Any other empty folder, such as /etc/cron.d, could be one that root reads.
+func (m cgroupMount) mount(n *node) error {
+	known, err := os.ReadFile("/proc/cgroups")
+	if err != nil {
+		return err
+	}
+	for _, controller := range m.controllers { // or it could be a mount option
+		if !strings.Contains(string(known), "\n"+controller+"\t") {
+			return fail(exitCommand, "%q is not a cgroup v1 controller of this kernel; see /proc/cgroups", controller)
+		}
+	}
+	point, err := m.open(n)
+	if err != nil {
+		return err
+	}
+	defer point.Close()
+	if isHierarchyRoot(point) {
+		return nil // mounted already
+	}
+	handle := "/proc/self/fd/" + strconv.Itoa(point.fd())
+	resolved, err := os.Readlink(handle)
+	if name := path.Base(resolved); err != nil || !slices.Contains(m.controllers, name) && name != strings.Join(m.controllers, ",") {
+		return fail(exitCommand, "the mount point %q must be named after its controller, such as %s", m.point, m.controllers[0])
+	}
+	if names, _ := point.Readdirnames(1); len(names) > 0 {
+		return fail(exitCommand, "the mount point %q is not empty; use an empty folder", m.point)
+	}
+	err = unix.Mount("none", handle, "cgroup", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, strings.Join(m.controllers, ","))
+	if err != nil && !errors.Is(err, unix.EBUSY) { // busy: it is mounted elsewhere, with other controllers
+		return fmt.Errorf("mount cgroup controllers %v on %q: %w", m.controllers, m.point, err)
+	}
+	return nil
+}
+
+func (m cgroupMount) open(n *node) (point folder, err error) {
+	err = n.nm.Do(func() (err error) {
+		point, err = openFolder(m.point)
+		return err
+	})
+	if err != nil {
+		return point, fail(exitCommand, "cannot use the mount point: %w; make it, readable by the NodeManager's user", err)
+	}
+	return point, nil
+}
+
+// isHierarchyRoot goes by release_agent, which only the root of a v1 hierarchy has.
+func isHierarchyRoot(f folder) bool {
+	var fs unix.Statfs_t
+	var st unix.Stat_t
+	return unix.Fstatfs(f.fd(), &fs) == nil && fs.Type == unix.CGROUP_SUPER_MAGIC &&
+		unix.Fstatat(f.fd(), "release_agent", &st, 0) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG
+}
+
+// handOver gives the caller only cgroups that it makes now. One that exists must be the caller's already.
+func (r mountRequest) handOver(n *node, m cgroupMount) error {
+	at, err := m.open(n)
+	if err != nil {
+		return err
+	}
+	defer func() { at.Close() }()
+	if !isHierarchyRoot(at) {
+		return nil // the mount was busy, which Hadoop's binary lets pass
+	}
+	for name := range strings.SplitSeq(path.Clean("/" + r.hierarchy)[1:], "/") {
+		made := unix.Mkdirat(at.fd(), name, 0o750) == nil
+		next, err := at.child(name)
+		if err != nil {
+			return err
+		}
+		at.Close()
+		if at = next; made {
+			err = n.giveCgroup(at)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if st, err := statOf(at.File); err != nil || int(st.Uid) != n.caller.UID {
+		return fail(exitCommand, "the cgroup %q belongs to uid %d; chown it to the NodeManager's user, or name another hierarchy", at.Name(), st.Uid)
+	}
+	return nil
+}
+
+// giveCgroup gives the folder last, so that the caller can make nothing in it before.
+func (n *node) giveCgroup(f folder) error {
+	names, err := f.Readdirnames(0)
+	for _, name := range append(names, ".") {
+		err = errors.Join(err, f.pathError("chown", name, unix.Fchownat(f.fd(), name, n.nm.UID, n.nm.GID, unix.AT_SYMLINK_NOFOLLOW)))
+	}
+	return err
+}

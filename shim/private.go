@@ -1,0 +1,154 @@
+package shim
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"yarnshim/internal/identity"
+	"yarnshim/internal/size"
+)
+
+// The files that the plugin and the supervisor exchange, beside the pid file. docs/executor.md gives their formats.
+const (
+	sizeFile    = "yarnshim.size"
+	verdictFile = "yarnshim.verdict"
+)
+
+// private is a container's folder in nmPrivate. All work in it is done as the NodeManager's user.
+type private struct {
+	dir     folder
+	nm      identity.User
+	pidFile string
+}
+
+func openPrivate(nm identity.User, pidFile string) (p private, err error) {
+	p = private{nm: nm, pidFile: path.Base(pidFile)}
+	err = nm.Do(func() (err error) {
+		p.dir, err = openFolder(path.Dir(pidFile))
+		return err
+	})
+	return p, err
+}
+
+func (p private) exitFile() string { return p.pidFile + ".exitcode" }
+
+func (p private) write(name string, mode uint32, text string) error {
+	return p.nm.Do(func() error { return p.dir.replace(name, mode, strings.NewReader(text)) })
+}
+
+func (p private) remove(names ...string) {
+	_ = p.nm.Do(func() error {
+		for _, name := range names {
+			p.dir.remove(name)
+		}
+		return nil
+	})
+}
+
+func (p private) has(name string) bool {
+	var st unix.Stat_t
+	return p.nm.Do(func() error { return unix.Fstatat(p.dir.fd(), name, &st, unix.AT_SYMLINK_NOFOLLOW) }) == nil
+}
+
+func (p private) writePID(pid int) error { return p.write(p.pidFile, 0o700, strconv.Itoa(pid)) }
+
+func (p private) writeStatus(status int) error {
+	return p.write(p.exitFile(), 0o700, strconv.Itoa(status))
+}
+
+// writeVerdict leaves no earlier verdict behind if it fails.
+func (p private) writeVerdict(outcome outcome, text string) error {
+	err := p.write(verdictFile, 0o600, fmt.Sprintf("format=1\noutcome=%s\n\n%s", outcome, printable(text)))
+	if err != nil {
+		p.remove(verdictFile)
+	}
+	return err
+}
+
+// sizeReading is the size file's value. The file stays open, to tell cheaply whether it has been replaced.
+type sizeReading struct {
+	bytes uint64
+	file  *os.File
+	stat  unix.Stat_t
+}
+
+// current touches no disk.
+func (s sizeReading) current() bool {
+	now, err := statOf(s.file)
+	return err == nil && now.Nlink > 0 && now.Ctim == s.stat.Ctim
+}
+
+// readSize gives an error that matches fs.ErrNotExist if there is no plugin.
+func (p private) readSize() (s sizeReading, err error) {
+	var text string
+	err = p.nm.Do(func() (err error) {
+		if s.file, err = p.dir.ownFile(sizeFile, unix.O_RDONLY, 0, p.nm.UID); err != nil {
+			return err
+		}
+		if s.stat, err = statOf(s.file); err == nil {
+			text, err = readSmall(s.file)
+		}
+		return err
+	})
+	if err == nil {
+		if s.bytes, err = parseSize(text); err != nil {
+			err = fmt.Errorf("%q: %w", s.file.Name(), err)
+		}
+	}
+	if err != nil {
+		s.file.Close()
+		return sizeReading{}, err
+	}
+	return s, nil
+}
+
+func readSmall(file *os.File) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(file, 4096))
+	return string(text), err
+}
+
+func parseSize(text string) (uint64, error) {
+	values := map[string]string{}
+	for line := range strings.Lines(text) {
+		if whole, ok := strings.CutSuffix(line, "\n"); ok { // a number that was cut short would be a lower limit
+			key, value, _ := strings.Cut(strings.TrimSpace(whole), "=")
+			values[key] = value
+		}
+	}
+	if values["format"] != "1" {
+		return 0, errors.New("its format is not 1; install the plugin jar and the binary of one release")
+	}
+	bytes, err := strconv.ParseUint(values["memory_bytes"], 10, 64)
+	if err != nil || bytes < size.Min || bytes > size.Max {
+		return 0, fmt.Errorf("memory_bytes %.40q is not from 1 MiB to 1 PiB; ask YARN for a container of such a size", values["memory_bytes"])
+	}
+	return bytes, nil
+}
+
+// pidsOnFile returns the pids that the NodeManager may yet signal, since it still has their pid files.
+func (n *node) pidsOnFile(disks []string) map[int]bool {
+	pids := map[int]bool{}
+	_ = n.nm.Do(func() error {
+		for _, disk := range disks {
+			names, _ := fs.Glob(os.DirFS(disk), "nmPrivate/application_*/container_*")
+			for _, name := range names {
+				if file, err := os.OpenFile(path.Join(disk, name, path.Base(name)+".pid"), unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_NOCTTY, 0); err == nil {
+					text, _ := readSmall(file)
+					pid, _ := strconv.Atoi(text)
+					pids[pid] = true
+					file.Close()
+				}
+			}
+		}
+		return nil
+	})
+	return pids
+}

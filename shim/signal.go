@@ -1,0 +1,121 @@
+package shim
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"yarnshim/internal/guard"
+	"yarnshim/internal/signals"
+)
+
+// signalRequest signals the container that a pid leads, or led.
+type signalRequest struct {
+	users
+	pid, signal int
+}
+
+func (r signalRequest) serve(n *node) (int, error) {
+	sig := unix.Signal(r.signal)
+	if r.pid <= 1 { // kill would take -1 for every process
+		return exitNoSuchProcess, nil
+	}
+	switch sig {
+	case unix.SIGTERM:
+		n.state.Claim(r.pid)
+	case unix.SIGKILL:
+		defer n.state.Unclaim(r.pid)
+	}
+	c := n.containerLedBy(r.pid)
+	if c == nil {
+		return r.signalForeign(n)
+	}
+	// The launch checked this caller and this user. So a stop, and a recovering NodeManager's probes,
+	// work while the directory is down.
+	if c.CallerUID != n.caller.UID || c.RunAs != r.runAs || c.User != r.user {
+		return exitNoSuchProcess, n.checkName(r.runAs)
+	}
+	return n.signalOurs(c.ID, sig)
+}
+
+// signalOurs answers "alive" for as long as the supervisor has not reported the container's end.
+func (n *node) signalOurs(id string, sig unix.Signal) (int, error) {
+	if sig == 0 {
+		return 0, nil
+	}
+	err := n.deliver(id, sig)
+	if errors.Is(err, fs.ErrNotExist) {
+		return exitNoSuchProcess, nil
+	}
+	return 0, because(exitSignal, err)
+}
+
+func (n *node) deliver(id string, sig unix.Signal) error {
+	entry, err := n.state.Find(id)
+	if err != nil {
+		return err
+	}
+	defer entry.Close()
+	// The note comes first, and the state is read again after it. So either a launch in progress sees
+	// the note, or we see the cgroup that its leader is in.
+	noted := entry.Note(sig)
+	if err := entry.Load(); err != nil {
+		return err
+	}
+	container, done, err := reopen(entry.Container)
+	if err != nil {
+		return err
+	}
+	defer done()
+	list := container.Pids // every process gets SIGTERM's grace, however it has detached
+	if sig != unix.SIGTERM && sig != unix.SIGKILL {
+		list = signals.InGroup(list, entry.Leader)
+	}
+	return errors.Join(noted, signals.All(list, sig))
+}
+
+// signalForeign serves a container that Hadoop's binary started, as that binary would.
+func (r signalRequest) signalForeign(n *node) (int, error) {
+	if unix.Kill(-r.pid, 0) != nil || n.insideOurs(r.pid) { // the usual case: the container has ended
+		return exitNoSuchProcess, n.checkName(r.runAs)
+	}
+	u, err := n.admit(r.runAs)
+	if err != nil {
+		return 0, err
+	}
+	if r.signal == int(unix.SIGKILL) {
+		n.state.Unclaim(r.pid) // while we still may
+	}
+	if err := n.become(u); err != nil {
+		return 0, err
+	}
+	if unix.Kill(-r.pid, 0) != nil {
+		return exitNoSuchProcess, nil
+	}
+	err = unix.Kill(-r.pid, unix.Signal(r.signal))
+	if errors.Is(err, unix.ESRCH) {
+		return exitNoSuchProcess, nil
+	}
+	return 0, because(exitSignal, err)
+}
+
+// insideOurs reports whether the pid of a container that has ended now belongs to a process of another.
+func (n *node) insideOurs(pid int) bool {
+	paths, _ := proc().Cgroups(pid)
+	for _, c := range n.live {
+		for _, in := range paths {
+			if path.Base(in) == c.ID {
+				return true
+			}
+		}
+		if c.Cgroup == nil {
+			if pids, _ := (guard.Tree{Root: c.Supervisor}).Pids(); slices.Contains(pids, pid) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,83 @@
+package shim
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"unicode"
+)
+
+// Exit statuses, as Hadoop's binary gives them.
+const (
+	exitArguments     = 1
+	exitCommand       = 3
+	exitOpenSources   = 5
+	exitChangeUser    = 6
+	exitExec          = 7
+	exitSignal        = 8
+	exitNoSuchProcess = 9
+	exitUserDir       = 20
+	exitNoPath        = 21
+	exitBinary        = 22
+	exitConfig        = 24
+	exitPIDFile       = 26
+	exitCgroup        = 27
+	exitTraffic       = 28
+	exitFeatureOff    = 32
+	exitCopyScript    = 33
+	exitCopyTokens    = 34
+	exitWorkDirs      = 35
+	exitLogDirs       = 36
+	exitTmpDirs       = 37
+	exitContainerID   = 43
+	exitCopyKeystore  = 45
+	exitCopyTrust     = 46
+	exitKilled        = 137
+	exitTerminated    = 143
+	exitOther         = 255
+)
+
+// marksNodeUnhealthy reports whether some NodeManager takes a launch's status for a broken node.
+func marksNodeUnhealthy(status int) bool {
+	return status == exitBinary || status == exitConfig || exitCopyScript <= status && status <= exitTmpDirs
+}
+
+// failure is an error with its exit status.
+type failure struct {
+	status int
+	error
+}
+
+func (f failure) Unwrap() error { return f.error }
+
+func fail(status int, format string, args ...any) error {
+	return failure{status, fmt.Errorf(format, args...)}
+}
+
+// because gives err an exit status, and leaves nil as it is.
+func because(status int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{status, err}
+}
+
+func statusOf(err error) int {
+	f := failure{status: exitOther}
+	errors.As(err, &f)
+	return f.status
+}
+
+// say writes to stderr, which the NodeManager logs and shows in diagnostics. Stdout is kept for list.
+func say(text string) { fmt.Fprintln(os.Stderr, "yarnshim:", printable(text)) }
+
+// printable keeps a file name that a job chose from acting on a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && !unicode.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, text)
+}
