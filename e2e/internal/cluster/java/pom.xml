@@ -59,12 +59,27 @@
       <artifactId>hadoop-mapreduce-client-app</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-mapreduce-examples</artifactId>
-      <version>${hadoop.version}</version>
-    </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- The examples are not published for every release. This is the one that TestMapReduce runs. -->
+    <profile>
+      <id>examples</id>
+      <activation>
+        <property>
+          <name>hadoop.version</name>
+          <value>3.4.2</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-mapreduce-examples</artifactId>
+          <version>${hadoop.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 
   <build>
     <sourceDirectory>.</sourceDirectory>

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"testing"
+
+	"yarnshim/e2e/internal/cluster"
+	"yarnshim/internal/testenv"
+	"yarnshim/internal/workload"
+)
+
+func tableCases() cases {
+	tests := cases{}
+	// All sixteen at once would need 5 GiB of memory and 5 GiB of disk.
+	slots := make(chan struct{}, 6)
+	for _, w := range workload.Table() {
+		tests["table "+w.Name] = func(t *testing.T, n *node) {
+			if w.Name == "memfd" {
+				n.needCgroups(t)
+			}
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			if w.Dies {
+				n.start(t, workload.LimitMiB, "workload -hold 1m "+w.Name).isKilledAt(workload.LimitMiB)
+			} else {
+				n.start(t, workload.LimitMiB, "workload "+w.Name).endsWith(0)
+			}
+		}
+	}
+	return tests
+}
+
+// survival has an RSS of nearly three times its size.
+func survival(t *testing.T, n *node) {
+	n.start(t, 128, "workload -scale 4 idle-forks").endsWith(0)
+}
+
+func kill(t *testing.T, n *node) {
+	diagnostics := n.start(t, 128, "overrun 200").isKilledAt(128)
+	testenv.Contains(t, diagnostics, "anonymous memory", `"workload"`)
+}
+
+func grown(t *testing.T, n *node) {
+	j := n.start(t, 64, "pause; hold 120 && echo survived; overrun 260").paused()
+	j.resize(192)
+	j.resume()
+	j.isKilledAt(192)
+	testenv.Contains(t, j.Log("stdout"), "survived")
+}
+
+func shrunk(t *testing.T, n *node) {
+	j := n.start(t, 256, "workload -hold 5m hold 150")
+	j.awaitOutput("ready")
+	testenv.Must(t, j.Resize(patience(t), 128))
+	j.isKilledAt(128)
+}
+
+func observing(t *testing.T, n *node) {
+	testenv.Must(t, n.SetExecutorSettings("mode=observe"))
+	defer func() { testenv.Must(t, n.SetExecutorSettings()) }()
+	j := n.start(t, 128, "workload -hold 5m hold 200 & pause; kill $!")
+	j.awaitOutput("ready")
+	testenv.Eventually(t, "the supervisor notes the overrun", func() bool { return j.logs("would kill") })
+	j.resume()
+	j.endsWith(0)
+}
+
+// relaunchedAfterKill would end as a memory kill if the first run's verdict outlived it.
+func relaunchedAfterKill(t *testing.T, n *node) {
+	script := "if mkdir first; then overrun 200; fi; echo relaunched; exit 104"
+	j := n.startJob(t, cluster.Job{MemoryMiB: 128, Retries: 1, Script: script})
+	explainsKill(t, j.endsWith(104), 128) // YARN keeps the diagnostics of every run
+	testenv.Contains(t, j.Log("stdout"), "relaunched")
+}
+
+func relaunchedIntoKill(t *testing.T, n *node) {
+	n.startJob(t, cluster.Job{MemoryMiB: 128, Retries: 1, Script: "mkdir first && exit 7; overrun 200"}).isKilledAt(128)
+}

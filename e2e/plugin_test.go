@@ -1,0 +1,65 @@
+package e2e
+
+import (
+	"maps"
+	"os"
+	"testing"
+
+	"yarnshim/e2e/internal/cluster"
+)
+
+// whole reports whether a Hadoop release gets every test, or only those that depend most on the release.
+func whole(version string) bool {
+	return version == cluster.DefaultVersion || os.Getenv("YARNSHIM_TEST_HADOOP") == "all"
+}
+
+// TestWithPlugin shares one node for each release among all its cases, because a start is slow.
+func TestWithPlugin(t *testing.T) {
+	for _, version := range cluster.Versions() {
+		t.Run(version, func(t *testing.T) {
+			n := startNode(t, cluster.Options{
+				Version:    version,
+				CPUCgroups: canHandleCPU(),
+				Properties: map[string]string{"yarn.nodemanager.sleep-delay-before-sigkill.ms": "12000"},
+			})
+			if whole(version) {
+				// It comes first. A NodeManager killed between an earlier container's SIGTERM and
+				// SIGKILL leaves a note in state.dir, which takes minutes to expire.
+				t.Run("restart", func(t *testing.T) { restart(t, n) })
+			}
+			n.together(t, sharedCases(version))
+			if whole(version) {
+				n.together(t, tableCases())
+				// Each of these changes the node for every container on it.
+				t.Run("observe", func(t *testing.T) { observing(t, n) })
+				t.Run("upgrade", func(t *testing.T) { upgrade(t, n) })
+			}
+			n.finish(t)
+		})
+	}
+}
+
+func sharedCases(version string) cases {
+	tests := cases{
+		"survival":           survival,
+		"kill":               kill,
+		"own status":         ownStatus,
+		"unhealthy status":   unhealthyStatus,
+		"localization":       localization,
+		"grown":              grown,
+		"relaunched to live": relaunchedAfterKill,
+		"relaunched to die":  relaunchedIntoKill,
+		"cpu cgroup":         cpuCgroup,
+	}
+	if whole(version) {
+		maps.Copy(tests, cases{
+			"account":           account,
+			"own cgroup":        ownCgroup,
+			"shrunk":            shrunk,
+			"shutdown hook":     shutdownHook,
+			"overrun in a stop": overrunInStop,
+			"supervisor killed": supervisorKilled,
+		})
+	}
+	return tests
+}
