@@ -44,7 +44,9 @@ func startNode(t *testing.T, options cluster.Options) *node {
 		}
 		testenv.Must(t, c.Close())
 	})
-	testenv.Copy(t, testenv.Binary(t, "workload"), filepath.Join(c.ScratchDir(), "workload"))
+	workload, err := testenv.Build(c.ScratchDir(), "workload")
+	testenv.Must(t, err)
+	testenv.Must(t, os.Chmod(workload, 0o755)) // whatever the umask
 	app, err := c.Submit(patience(t))
 	testenv.Must(t, err)
 	return &node{Cluster: c, app: app}
