@@ -17,11 +17,7 @@ func whole(version string) bool {
 func TestWithPlugin(t *testing.T) {
 	for _, version := range cluster.Versions() {
 		t.Run(version, func(t *testing.T) {
-			n := startNode(t, cluster.Options{
-				Version:    version,
-				CPUCgroups: canHandleCPU(),
-				Properties: map[string]string{"yarn.nodemanager.sleep-delay-before-sigkill.ms": "12000"},
-			})
+			n := startNode(t, pluginOptions(version))
 			if whole(version) {
 				// It comes first. A NodeManager killed between an earlier container's SIGTERM and
 				// SIGKILL leaves a note in state.dir, which takes minutes to expire.
@@ -37,6 +33,14 @@ func TestWithPlugin(t *testing.T) {
 			n.finish(t)
 		})
 	}
+}
+
+func pluginOptions(version string) cluster.Options {
+	options := cluster.Options{Version: version, CPUCgroups: canHandleCPU()}
+	if whole(version) { // time for shutdownHook, which the final check then has to wait out
+		options.Properties = map[string]string{"yarn.nodemanager.sleep-delay-before-sigkill.ms": "12000"}
+	}
+	return options
 }
 
 func sharedCases(version string) cases {
