@@ -49,11 +49,7 @@ func (n *node) shapeTraffic(file string) error {
 	cmd := exec.Command(n.Delegate, "--tc-modify-state", file)
 	cmd.Env, cmd.Stdout, cmd.Stderr = []string{delegated}, os.Stdout, os.Stderr
 	if !n.Unprivileged {
-		caller := &syscall.Credential{Uid: uint32(n.caller.UID), Gid: uint32(n.caller.GID)}
-		for _, group := range n.caller.Groups {
-			caller.Groups = append(caller.Groups, uint32(group))
-		}
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: caller}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: n.caller.Credential()}
 	}
 	if err := cmd.Run(); err != nil {
 		status := exitTraffic

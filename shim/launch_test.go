@@ -141,9 +141,14 @@ func TestGuestNoProcessSurvivesItsContainer(t *testing.T) {
 	for name, r := range map[string]*rig{
 		"setuid": newRig(t), "observing": newRig(t, "mode=observe"), "unprivileged": newRig(t).unprivileged(),
 	} {
-		b := r.box(`(trap '' TERM HUP; setsid sleep 600 &) ; (setsid bash -c 'kill -STOP $$' &) ; $workload -hold 200ms hop`)
-		t.Log(name)
-		b.launch().want(0)
+		script := `(trap '' TERM HUP; setsid sleep 600 &) ; (setsid bash -c 'kill -STOP $$' &)`
+		if name != "unprivileged" { // only a cgroup can catch a process that keeps changing its pid
+			script += "; $workload -hold 200ms hop"
+		}
+		b := r.box(script)
+		if out := b.launch().want(0).stdout.String(); strings.Contains(out, "outran") {
+			t.Errorf("%s: a forking process outran the kill", name)
+		}
 		b.ended(0)
 	}
 }

@@ -14,6 +14,8 @@ const usage = `yarnshim enforces memory limits on YARN containers, and on any ot
 Usage:
   yarnshim run --memory SIZE [options] -- COMMAND [ARGUMENT...]
         run a command under a memory limit
+  yarnshim doctor [options]
+        check this node, and launch a trial container
   yarnshim --version
 
 "yarnshim COMMAND --help" says more.
@@ -35,6 +37,8 @@ func dispatch(args []string) int {
 	switch args[0] {
 	case "run":
 		return runCommand(args[1:])
+	case "doctor":
+		return doctorCommand(args[1:])
 	case stage.Flag:
 		return stage.Main(args[1:])
 	case "--version", "version":

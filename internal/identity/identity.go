@@ -50,6 +50,15 @@ func (u User) Become() error {
 	return nil
 }
 
+// Credential is u for a child process.
+func (u User) Credential() *syscall.Credential {
+	c := &syscall.Credential{Uid: uint32(u.UID), Gid: uint32(u.GID)}
+	for _, group := range u.Groups {
+		c.Groups = append(c.Groups, uint32(group))
+	}
+	return c
+}
+
 // Do runs work with u's access to files and none of root's. Only one thread changes, so work must start
 // no goroutine. The real uid stays, so u can neither signal nor trace the process meanwhile, and work
 // must send no signal. A process that is not root has nothing to give up, and just runs work.
@@ -97,10 +106,7 @@ func (u User) actAs() error {
 	if u.UID < 0 || u.GID < 0 {
 		return unix.EINVAL
 	}
-	groups := make([]uint32, len(u.Groups)+1) // never empty, so that it has an address
-	for i, group := range u.Groups {
-		groups[i] = uint32(group)
-	}
+	groups := append(u.Credential().Groups, 0) // never empty, so that it has an address
 	if _, _, errno := unix.RawSyscall(unix.SYS_SETGROUPS, uintptr(len(u.Groups)), uintptr(unsafe.Pointer(&groups[0])), 0); errno != 0 {
 		return errno
 	}

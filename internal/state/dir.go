@@ -28,8 +28,7 @@ type Dir struct{ path string }
 func Open(path string, privileged bool) (Dir, error) {
 	var faults []error
 	if privileged {
-		// Whatever is missing will be made by root, inside what has been checked.
-		faults = slices.DeleteFunc(install.OnlyRoot(path), func(err error) bool { return errors.Is(err, fs.ErrNotExist) })
+		faults = Faults(path)
 	}
 	err := errors.Join(faults...)
 	if err == nil {
@@ -42,6 +41,12 @@ func Open(path string, privileged bool) (Dir, error) {
 		return Dir{}, fmt.Errorf("state.dir %q cannot be used: %w", path, err)
 	}
 	return Dir{path}, nil
+}
+
+// Faults checks a folder for a privileged process. Whatever is missing will be made by root, inside
+// what has been checked.
+func Faults(path string) []error {
+	return slices.DeleteFunc(install.OnlyRoot(path), func(err error) bool { return errors.Is(err, fs.ErrNotExist) })
 }
 
 func checkOwn(path string) error {

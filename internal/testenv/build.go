@@ -1,11 +1,11 @@
 package testenv
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
@@ -25,21 +25,33 @@ func Build(dir, name string) (string, error) {
 	return path, nil
 }
 
-// Binary returns the path of a program that Build knows, for any user to run. It comes from the
-// folder YARNSHIM_TEST_BIN if that is set, else from the module's build/test folder by way of a copy.
+// Binary returns the path of a program that Build knows, for any user to run. It comes from the folder
+// YARNSHIM_TEST_BIN if that is set.
 func Binary(t testing.TB, name string) string {
 	t.Helper()
 	if dir := os.Getenv("YARNSHIM_TEST_BIN"); dir != "" {
 		return filepath.Join(dir, name)
 	}
-	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
+	path, err := Build(SharedDir(t), name)
 	Must(t, err)
-	// A fixed folder lets the go command skip linking when nothing has changed.
-	built, err := Build(filepath.Join(strings.TrimSpace(string(root)), "build", "test"), name)
-	Must(t, err)
-	path := filepath.Join(SharedDir(t), name)
-	Copy(t, built, path)
+	Must(t, os.Chmod(path, 0o755))
 	return path
+}
+
+// Main runs a package's tests, having built the programs that they will ask Binary for just once.
+func Main(m *testing.M, names ...string) {
+	if os.Getenv("YARNSHIM_TEST_BIN") == "" {
+		dir, err := os.MkdirTemp("/var/tmp", "yarnshim-test-")
+		defer os.RemoveAll(dir)
+		for _, name := range names {
+			_, failed := Build(dir, name)
+			err = errors.Join(err, failed, os.Chmod(filepath.Join(dir, name), 0o755))
+		}
+		if err = errors.Join(err, os.Chmod(dir, 0o755), os.Setenv("YARNSHIM_TEST_BIN", dir)); err != nil {
+			panic(err)
+		}
+	}
+	m.Run()
 }
 
 // Copy copies a program. It uses cp because a descriptor that this process held open for writing

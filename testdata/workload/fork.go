@@ -32,6 +32,9 @@ func (c *child) fork() int {
 		}
 		raw(syscall.SYS_SETSID, 0)
 	}
+	if c.hop {
+		_, _, _ = syscall.RawSyscall(syscall.SYS_WRITE, 1, uintptr(unsafe.Pointer(unsafe.StringData("outran\n"))), 7)
+	}
 	read(c.read)
 	write(c.write)
 	life := syscall.Timespec{Sec: int64(c.life / time.Second), Nsec: int64(c.life % time.Second)}

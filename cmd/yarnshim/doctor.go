@@ -1,0 +1,64 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"yarnshim/internal/doctor"
+)
+
+const doctorHelp = `Usage: yarnshim doctor [options]
+
+Checks this node, lists every fault with its fix, and launches a trial container.
+Run it as root, or as the NodeManager's user.
+
+  --yarn-site FILE   default: yarn-site.xml in $HADOOP_CONF_DIR, or in /etc/hadoop/conf
+  --executor FILE    default: the one that yarn-site.xml names
+  --user NAME        the NodeManager's user; default: you, or yarn if you are root
+  --run-as NAME      the trial container's user; default: nonsecure-mode.local-user, or nobody
+  --unit NAME        the NodeManager's systemd unit; default: that of the running NodeManager
+  --classpath PATH   where to look for the plugin; default: that of the running NodeManager
+  --no-trial         launch no container
+  --json             print {"healthy", "findings": [{"check", "severity", "message", "fix"}]}
+
+Exit status: 0 if there is no error (there may be warnings); 1 if there is; 2 for a wrong call.
+
+Example:
+  sudo yarnshim doctor --unit hadoop-yarn-nodemanager
+`
+
+func doctorCommand(args []string) int {
+	var o doctor.Options
+	f := newFlags("doctor", doctorHelp)
+	f.StringVar(&o.YarnSite, "yarn-site", "", "")
+	f.StringVar(&o.Executor, "executor", "", "")
+	f.StringVar(&o.User, "user", "", "")
+	f.StringVar(&o.RunAs, "run-as", "", "")
+	f.StringVar(&o.Unit, "unit", "", "")
+	f.StringVar(&o.ClassPath, "classpath", "", "")
+	f.BoolVar(&o.NoTrial, "no-trial", false, "")
+	asJSON := f.Bool("json", false, "")
+	status, ok := f.parse(args, func() error {
+		if f.NArg() > 0 {
+			return fmt.Errorf("%q is not an option", f.Arg(0))
+		}
+		return nil
+	})
+	if !ok {
+		return status
+	}
+	report := doctor.Examine(o)
+	if *asJSON {
+		out := json.NewEncoder(os.Stdout)
+		out.SetIndent("", "  ")
+		out.SetEscapeHTML(false)
+		_ = out.Encode(report) // the exit status still gives the answer
+	} else {
+		report.Print(os.Stdout)
+	}
+	if !report.Healthy {
+		return 1
+	}
+	return 0
+}
