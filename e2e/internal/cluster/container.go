@@ -75,7 +75,7 @@ func (c *Container) Wait(ctx context.Context) (Result, error) {
 // Stop asks YARN to stop the container, and does not wait.
 func (c *Container) Stop() error { return c.app.order("stop", c.number) }
 
-// Resize returns once the NodeManager has accepted the new size. The executor learns it a moment later.
+// Resize returns once YARN has granted the new size. The executor learns it a moment later.
 func (c *Container) Resize(ctx context.Context, memoryMiB int) error {
 	_, err := c.app.ask(ctx, "resize", "resized", c.number, strconv.Itoa(memoryMiB))
 	return err

@@ -216,7 +216,10 @@ public final class Master {
     for (UpdatedContainer update : news.getUpdatedContainers()) {
       Job job = byContainer.get(update.getContainer().getId());
       job.container = update.getContainer();
-      node.updateContainerResource(job.container);
+      // The ResourceManager passes on a decrease itself, and the node refuses to hear it twice.
+      if (update.getUpdateType() == ContainerUpdateType.INCREASE_RESOURCE) {
+        node.updateContainerResource(job.container);
+      }
       report("resized", job.number);
     }
     for (ContainerStatus status : news.getCompletedContainersStatuses()) {
