@@ -11,36 +11,37 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Create makes the cgroups of p that are not adopted, and opens the group. The freezer only makes a
-// kill surer, so the group does without one that it cannot make.
-func Create(p Place) (*Group, error) {
+// Create makes the cgroups of p that are not adopted, notes in p which they are, and opens the group.
+// The freezer only makes a kill surer, so the group does without one that it cannot make.
+func Create(p *Place) (*Group, error) {
 	if !p.Adopted {
 		if err := p.Memory.create(); err != nil {
-			p.Memory.removePool()
 			return nil, err
 		}
 	}
 	if p.Freezer.Name != "" && p.Freezer.create() != nil {
-		p.Freezer.removePool()
 		p.Freezer = Site{}
 	}
-	g, err := Open(p)
+	g, err := Open(*p)
 	if err != nil {
-		return nil, errors.Join(err, p.Remove())
+		return nil, errors.Join(err, p.Remove(0))
 	}
 	return g, nil
 }
 
-func (s Site) create() (err error) {
+func (s *Site) create() (err error) {
 	for range 20 { // a container that is ending may remove a transient pool under our feet
 		if err = s.tryCreate(); !s.Transient || !gone(err) {
 			break
 		}
 	}
+	if err != nil {
+		s.removePool()
+	}
 	return err
 }
 
-func (s Site) tryCreate() error {
+func (s *Site) tryCreate() error {
 	d, err := openDir(s.Base)
 	if err != nil {
 		return err
@@ -59,7 +60,24 @@ func (s Site) tryCreate() error {
 	}
 	// An empty leftover would bring its old charges along. One that is in use stays, and mkdir says so.
 	_ = unix.Unlinkat(d.fd, s.Name, unix.AT_REMOVEDIR)
-	return d.mkdir(s.Name)
+	if err := d.mkdir(s.Name); err != nil {
+		return err
+	}
+	made, err := d.child(s.Name)
+	if err != nil {
+		return err
+	}
+	defer made.close()
+	return s.identify(made)
+}
+
+// identify accepts only an empty cgroup, in case the pool's owner has been quick with a rename.
+func (s *Site) identify(d *dir) error {
+	st, err := d.stat()
+	if err = errors.Join(err, d.empty()); err == nil {
+		s.Device, s.Inode = st.Dev, st.Ino
+	}
+	return err
 }
 
 func (d *dir) mkdir(name string) error {
@@ -88,25 +106,25 @@ func (d *dir) handDownMemory() error {
 	return err
 }
 
-// Remove removes the cgroups of p that are not adopted. They must hold no process.
-func (p Place) Remove() error {
+// Remove removes the cgroups of p that are not adopted. They must hold no process. A process leaves the
+// list of members before it has freed its memory, and patience is how long to wait for that.
+func (p Place) Remove(patience time.Duration) error {
+	deadline := time.Now().Add(patience)
 	if p.Adopted {
-		return p.Freezer.remove()
+		return p.Freezer.remove(deadline)
 	}
-	return errors.Join(p.Memory.remove(), p.Freezer.remove())
+	return errors.Join(p.Memory.remove(deadline), p.Freezer.remove(deadline))
 }
 
-func (s Site) remove() error {
+func (s Site) remove(deadline time.Time) error {
 	if s.Name == "" {
 		return nil
 	}
 	defer s.removePool()
-	d, err := openDir(s.Path())
+	d, err := s.open(s.Inode == 0) // a crash came between making it and noting which it is
 	if err == nil {
 		defer d.close()
-		if err = d.named(s.Name); err == nil {
-			err = d.remove()
-		}
+		err = d.remove(deadline)
 	}
 	if gone(err) {
 		return nil
@@ -115,16 +133,15 @@ func (s Site) remove() error {
 }
 
 // remove takes the cgroups that a privileged job made inside d with it.
-func (d *dir) remove() error {
+func (d *dir) remove(deadline time.Time) error {
 	err := d.empty()
 	if err == nil {
-		err = d.eachChild((*dir).remove)
+		err = d.eachChild(func(child *dir) error { return child.remove(deadline) })
 	}
 	if err != nil {
 		return err
 	}
-	// A process leaves the list of members before it has freed its memory and let go of its cgroup.
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+	for ; ; time.Sleep(5 * time.Millisecond) {
 		err = unix.Unlinkat(d.fd, "../"+path.Base(d.path), unix.AT_REMOVEDIR)
 		if !errors.Is(err, unix.EBUSY) || time.Now().After(deadline) {
 			return d.explain("remove", err)

@@ -21,29 +21,31 @@ type Group struct {
 
 	stat, swap *os.File // opened by the first call to Counters
 	buffer     []byte
+	alarms     *alarms // v1 only, once it has a limit
 }
 
-// Open opens cgroups that exist. The error matches fs.ErrNotExist if they do not.
+// Open opens the very cgroups that Create or Adopt noted in p. The error matches fs.ErrNotExist if they
+// have gone, even if others are in their place.
 func Open(p Place) (*Group, error) {
-	memory, err := p.Memory.open()
+	memory, err := p.Memory.open(false)
 	if err != nil {
 		return nil, err
 	}
 	g := &Group{memory: memory}
 	if p.Freezer.Name != "" {
-		g.freezer, _ = p.Freezer.open() // optional, as in Create
+		g.freezer, _ = p.Freezer.open(false) // optional, as in Create
 	}
 	return g, nil
 }
 
-func (s Site) open() (*dir, error) {
+func (s Site) open(byNameAlone bool) (*dir, error) {
 	d, err := openDir(s.Path())
 	if err != nil {
 		return nil, err
 	}
-	if err := d.named(s.Name); err != nil {
+	if st, err := d.stat(); err != nil || d.named(s.Name) != nil || !byNameAlone && (st.Dev != s.Device || st.Ino != s.Inode) {
 		d.close()
-		return nil, err
+		return nil, fmt.Errorf("cgroup %q has been replaced: %w", s.Path(), unix.ENOENT)
 	}
 	return d, nil
 }
@@ -54,6 +56,7 @@ func (g *Group) Close() {
 	g.freezer.close()
 	g.stat.Close()
 	g.swap.Close()
+	g.alarms.close()
 }
 
 // Add moves a process into the group.

@@ -40,12 +40,12 @@ func kill(t *testing.T, g *Group) {
 
 func create(t *testing.T) (*Group, Place) {
 	p := place(t, "group")
-	g, err := Create(p)
+	g, err := Create(&p)
 	testenv.Must(t, err)
 	t.Cleanup(func() {
 		kill(t, g)
 		g.Close()
-		testenv.Must(t, p.Remove())
+		testenv.Must(t, p.Remove(testenv.Patience))
 	})
 	return g, p
 }
@@ -72,10 +72,10 @@ func TestGuestGroupCountsStopsKillsAndGoes(t *testing.T) {
 		c, err := g.Counters()
 		return err == nil && c.AnonBytes > 60<<20 && c.AnonBytes < 80<<20 && c.AnonListBytes > 60<<20 && c.ShmemBytes == 0
 	})
-	if err := p.Remove(); err == nil {
+	if err := p.Remove(testenv.Patience); err == nil {
 		t.Error("a group in use was removed")
 	}
-	if _, err := Create(p); !errors.Is(err, fs.ErrExist) {
+	if _, err := Create(&p); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("a group in use was made again: %v", err)
 	}
 	testenv.Must(t, g.Stop())
@@ -83,7 +83,7 @@ func TestGuestGroupCountsStopsKillsAndGoes(t *testing.T) {
 	if err := cmd.Wait(); err == nil || err.Error() != "signal: killed" {
 		t.Errorf("it ended with %v", err)
 	}
-	testenv.Must(t, p.Remove())
+	testenv.Must(t, p.Remove(testenv.Patience))
 	if _, err := Open(p); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("after removal: %v", err)
 	}
@@ -93,7 +93,7 @@ func TestGuestKillCatchesAProcessThatKeepsForking(t *testing.T) {
 	g, p := create(t)
 	start(t, g, "hop")
 	kill(t, g)
-	testenv.Must(t, p.Remove()) // the kernel refuses while any process is left
+	testenv.Must(t, p.Remove(testenv.Patience)) // the kernel refuses while any process is left
 }
 
 func TestGuestKillThawsAndReachesChildCgroups(t *testing.T) {
@@ -107,7 +107,7 @@ func TestGuestKillThawsAndReachesChildCgroups(t *testing.T) {
 	if err := cmd.Wait(); err == nil {
 		t.Error("it was not killed")
 	}
-	testenv.Must(t, p.Remove())
+	testenv.Must(t, p.Remove(testenv.Patience))
 }
 
 func TestGuestLimitIsSetReadLiftedAndBlamed(t *testing.T) {
@@ -133,11 +133,11 @@ func TestGuestContainersShareATransientPool(t *testing.T) {
 		p := place(t, fmt.Sprint(i))
 		all.Go(func() {
 			for range 25 {
-				g, err := Create(p)
+				g, err := Create(&p)
 				if err == nil {
 					g.Close()
 				}
-				if err = errors.Join(err, p.Remove()); err != nil {
+				if err = errors.Join(err, p.Remove(testenv.Patience)); err != nil {
 					t.Error(err)
 				}
 			}
@@ -164,4 +164,33 @@ func TestGuestOnlyTheCallersEmptyCgroupOfThatNameIsAccepted(t *testing.T) {
 	refuse(dir, name, 1, "belongs to uid 0")
 	start(t, g, "hold 1")
 	refuse(dir, name, 0, "holds 1 processes")
+}
+
+func TestCgroupPutInOurPlaceIsNotOpened(t *testing.T) {
+	g, p := create(t)
+	if g.memory.v2 {
+		t.Skip("v2 cannot rename a cgroup")
+	}
+	path := p.Memory.Path()
+	testenv.Must(t, errors.Join(os.Rename(path, path+"-aside"), os.Mkdir(path, 0o755)))
+	defer func() { testenv.Must(t, errors.Join(os.Remove(path), os.Rename(path+"-aside", path))) }()
+	if _, err := Open(p); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestGuestParentsOOMIsNotBlamedOnAGroupThatCacheTookToItsLimit(t *testing.T) {
+	_, outer := create(t)
+	p := Place{Memory: Site{Base: outer.Memory.Path(), Name: "inner"}}
+	g, err := Create(&p)
+	testenv.Must(t, err)
+	defer g.Close()
+	testenv.Must(t, g.SetLimit(96<<20))
+	start(t, g, "-scale 8 -dir "+testenv.SharedDir(t)+" write")
+	kill(t, g)
+	testenv.Must(t, g.SetPoolLimit(32<<20))
+	start(t, g, "lock 64")
+	if oom, err := g.OOM(); err != nil || oom.Kills == 0 || oom.OwnLimit {
+		t.Errorf("got %+v, %v", oom, err)
+	}
 }

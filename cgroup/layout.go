@@ -91,6 +91,10 @@ type Site struct {
 	Pool      string `json:"pool,omitempty"`      // shared by containers, and made when needed
 	Transient bool   `json:"transient,omitempty"` // Pool goes with its last container
 	Name      string `json:"name"`
+
+	// These say which cgroup was there. Whoever owns a folder on the path can put another in its place.
+	Device uint64 `json:"device,omitempty"`
+	Inode  uint64 `json:"inode,omitempty"`
 }
 
 // Path is the cgroup's folder.

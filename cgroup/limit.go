@@ -1,9 +1,6 @@
 package cgroup
 
 import (
-	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/containerd/cgroups/v3/cgroup1"
@@ -28,7 +25,12 @@ func (g *Group) Limit() (uint64, error) {
 }
 
 // SetLimit sets or lifts the kernel's limit on the group.
-func (g *Group) SetLimit(bytes uint64) error { return g.memory.setLimit(bytes) }
+func (g *Group) SetLimit(bytes uint64) error {
+	if bytes != NoLimit && !g.memory.v2 && g.alarms == nil {
+		g.alarms = watchOOM(g.memory)
+	}
+	return g.memory.setLimit(bytes)
+}
 
 // SetPoolLimit sets the kernel's limit on the group's parent, which holds its siblings too. The parent
 // must belong to the same user as the group, so that an adopted cgroup leads to nobody else's.
@@ -70,45 +72,4 @@ func (d *dir) update(memory cgroup2.Memory) error {
 		err = group.Update(&cgroup2.Resources{Memory: &memory})
 	}
 	return d.explain("limit", err)
-}
-
-// OOM is what the kernel's OOM killer has done to a group.
-type OOM struct {
-	Kills    uint64 // always 0 before Linux 4.13
-	OwnLimit bool   // the group's own limit was the cause, and not a parent's or the machine's
-}
-
-// OOM reads the group's OOM history.
-func (g *Group) OOM() (OOM, error) {
-	if g.memory.v2 {
-		kills, err1 := g.memory.count("memory.events", "oom_kill")
-		own, err2 := g.memory.count("memory.events", "oom")
-		return OOM{kills, kills > 0 && own > 0}, errors.Join(err1, err2)
-	}
-	kills, err := g.memory.count("memory.oom_control", "oom_kill")
-	if kills == 0 {
-		return OOM{}, err
-	}
-	// v1 does not say whose limit it was. Ours is blamed only if it was reached and the parent's never was.
-	return OOM{kills, g.memory.reachedLimit("") && !g.memory.reachedLimit("../")}, err
-}
-
-func (d *dir) reachedLimit(prefix string) bool {
-	peak, _ := d.count(prefix+"memory.max_usage_in_bytes", "")
-	limit, _ := d.count(prefix+"memory.limit_in_bytes", "")
-	return limit != NoLimit && peak >= limit
-}
-
-// count reads the number after key, or the first number if key is empty. A key that is absent gives 0.
-func (d *dir) count(file, key string) (uint64, error) {
-	words, err := d.words(file)
-	at := slices.Index(words, key) + 1
-	if err != nil || at == 0 && key != "" || at >= len(words) {
-		return 0, err
-	}
-	n, err := parseCount([]byte(words[at]))
-	if err != nil {
-		return 0, fmt.Errorf("read %s of cgroup %q: %w", file, d.path, err)
-	}
-	return n, nil
 }

@@ -63,6 +63,9 @@ func (o *Offered) Adopt(l Layout, p Place) (Place, error) {
 			}
 		}
 		p.Memory, p.Adopted = Site{Base: path.Dir(d.path), Name: path.Base(d.path)}, true
+		if err := p.Memory.identify(d); err != nil {
+			return p, err
+		}
 	}
 	return p, nil
 }

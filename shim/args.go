@@ -162,7 +162,7 @@ func (a *arguments) launch(u users) request {
 		{from: a.path("TOKENS"), name: "container_tokens", mode: 0o600, status: exitCopyTokens},
 	}
 	if strings.HasPrefix(a.peek(), "--") { // from 3.3
-		r.privateTmp = true
+		r.modern = true
 		r.files = append(r.files, a.stores()...)
 	}
 	r.pidFile, r.localDirs, r.logDirs = a.path("PIDFILE"), a.folders("LOCALDIRS"), a.folders("LOGDIRS")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -33,7 +34,7 @@ func (c confinement) release() error {
 	if c.group == nil {
 		return nil
 	}
-	return c.place.Remove()
+	return c.place.Remove(time.Minute)
 }
 
 // confine puts the held leader in its cgroups, and settles the terms that it will be held to.
@@ -80,11 +81,14 @@ func (l *launch) enterCgroup(offered *cgroup.Offered) error {
 	if err := l.entry.Save(); err != nil {
 		return err
 	}
-	group, err := cgroup.Create(place)
+	group, err := cgroup.Create(&place)
 	if err == nil {
-		if err = group.Add(l.leader.PID); err != nil {
+		if err = l.entry.Save(); err == nil {
+			err = group.Add(l.leader.PID)
+		}
+		if err != nil {
 			group.Close()
-			_ = place.Remove() // the failure to join is the one to report
+			_ = place.Remove(0) // the first failure is the one to report
 		}
 	}
 	if err != nil {

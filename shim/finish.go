@@ -69,11 +69,12 @@ func (l *launch) lastReadings() cgroup.OOM {
 	return oom
 }
 
-// sharedMemoryLeft waits for as long as the figure falls, because the kernel frees some of it in the background.
+// sharedMemoryLeft waits a little while the figure falls, because the kernel frees some of it in the background.
 func (l *launch) sharedMemoryLeft() uint64 {
-	for before := uint64(1<<64 - 1); ; time.Sleep(100 * time.Millisecond) {
+	before := uint64(1<<64 - 1)
+	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(100 * time.Millisecond) {
 		now, _ := l.home.group.Counters()
-		if now.ShmemBytes < size.MiB || now.ShmemBytes >= before {
+		if now.ShmemBytes < size.MiB || now.ShmemBytes >= before || time.Now().After(deadline) {
 			return now.ShmemBytes
 		}
 		before = now.ShmemBytes
@@ -84,6 +85,8 @@ func (l *launch) sharedMemoryLeft() uint64 {
 func (l *launch) conclude(result guard.Result, oom cgroup.OOM, failure *stage.Failure, stop state.Stop) ending {
 	status := result.Status()
 	switch {
+	case stop.Asked() && result.Overrun != nil:
+		return ending{exitKilled, killedByYARN, "After YARN had asked it to stop, it passed its memory limit and was killed."}
 	case stop.Asked(): // any other status would replace the one that YARN has for the stop
 		return ending{stoppedStatus(stop, status), killedByYARN, ""}
 	case failure != nil && failure.Step == stage.ChangeUser:
@@ -117,7 +120,7 @@ func ownEnding(result guard.Result, oom cgroup.OOM) ending {
 	case oom.OwnLimit:
 		end.reason = "The kernel killed a process at the limit on the container's cgroup, which counts kernel memory too."
 	case oom.Kills > 0:
-		end.reason = "The kernel killed a process because the node, or all containers together (node.limit), ran out of memory. " +
+		end.reason = "The kernel killed a process because the node ran out of memory, or a cgroup reached a limit such as node.limit. " +
 			"yarnshim had not found this container over its own limit."
 	case end.outcome == killedBySignal:
 		end.reason = fmt.Sprintf("The container was ended by signal %d. Neither yarnshim nor the kernel's OOM killer is known to have sent it.", result.Leader.Signal())

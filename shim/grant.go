@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"yarnshim/internal/account"
 	"yarnshim/internal/identity"
 )
 
@@ -72,11 +71,8 @@ func (n *node) handOver(f folder, u identity.User) error {
 		// The caller could have moved this folder here, to get at what is in it. It may take over
 		// only from those whom it can run jobs as anyway.
 		found, err := n.directory().Owner(owner)
-		if errors.Is(err, account.ErrNotFound) { // a user who has left
-			found.UID, err = owner, nil
-		}
 		if err := cmp.Or(err, n.checkAccount(found.Name, found)); err != nil {
-			return fmt.Errorf("%q belongs to uid %d, who cannot run jobs, so it is not taken over; remove it", f.Name(), owner)
+			return fmt.Errorf("%q belongs to uid %d, who is not known to be allowed jobs, so it is not taken over; remove it", f.Name(), owner)
 		}
 	}
 	if err := f.Chown(u.UID, n.nm.GID); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"yarnshim/internal/guard"
 	"yarnshim/internal/identity"
 	"yarnshim/internal/signals"
 	"yarnshim/internal/stage"
@@ -26,7 +27,7 @@ type launchRequest struct {
 	workDir, workDisk string
 	files             []handover
 	pidFile           string
-	privateTmp        bool     // the NodeManager is 3.3 or later
+	modern            bool     // the NodeManager is 3.3 or later
 	cgroups           []string // folders that the NodeManager made
 	trafficFile       string
 }
@@ -67,6 +68,9 @@ func (r *launchRequest) serve(n *node) (int, error) {
 func (l *launch) check() (err error) {
 	if err := cmp.Or(because(exitConfig, errors.Join(l.Faults...)), l.checkName(l.runAs)); err != nil {
 		return err
+	}
+	if guard.HasChildren() { // from before an exec; root would take them for the job's, and kill them
+		return errors.New("this process already has children; have the wrapper that calls it start none")
 	}
 	if l.trafficFile != "" {
 		if err := l.checkDelegate("traffic control"); err != nil {
@@ -166,6 +170,10 @@ func (l *launch) prepare() (plan stage.Plan, err error) {
 		return plan, err
 	}
 	if err := l.furnish(u); err != nil {
+		// A job can cause these failures, by spoiling the folders of its user's next container.
+		if status := statusOf(err); marksNodeUnhealthy(status) && !l.modern {
+			err = fail(exitOther, "%w (code %d, which this NodeManager might take for a broken node)", err, status)
+		}
 		_ = l.private.writeStatus(statusOf(err)) // the NodeManager reads it only after a restart
 		return plan, err
 	}
@@ -211,7 +219,7 @@ func (l *launch) furnish(u identity.User) error {
 
 func (l *launch) makeTmp(work folder, uid int) error {
 	names := []string{"tmp"}
-	if l.privateTmp {
+	if l.modern {
 		names = append(names, "private_slash_tmp", "private_var_slash_tmp")
 	}
 	for _, name := range names {

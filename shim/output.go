@@ -3,6 +3,7 @@ package shim
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -25,6 +26,12 @@ func newOutput() (o *output, err error) {
 		return nil, err
 	}
 	for i, to := range []*os.File{os.Stdout, os.Stderr} {
+		// Root passes a job's bytes only to a pipe, which is what a NodeManager gives. A file or socket can
+		// tell who writes to it, so the job gets that to write to itself.
+		if info, err := to.Stat(); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
+			o.jobEnds[i+1] = to
+			continue
+		}
 		var from *os.File
 		if from, o.jobEnds[i+1], err = os.Pipe(); err != nil {
 			return nil, err
@@ -52,7 +59,9 @@ func passOnSome(to io.Writer, from io.Reader) {
 
 func (o *output) closeJobEnds() {
 	for _, end := range o.jobEnds {
-		end.Close()
+		if end != os.Stdout && end != os.Stderr {
+			end.Close()
+		}
 	}
 }
 

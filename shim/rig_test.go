@@ -27,8 +27,6 @@ const (
 	submitter             = "alice" // has no account
 )
 
-func TestMain(m *testing.M) { testenv.Main(m, "container-executor", "workload") }
-
 // rig is an installed, setuid executor, with two local disks and two log disks. It calls it as a NodeManager would.
 type rig struct {
 	t            testing.TB

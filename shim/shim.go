@@ -7,7 +7,6 @@ package shim
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"yarnshim/internal/stage"
@@ -40,17 +39,17 @@ Example:
 func Main() int {
 	args := os.Args[min(1, len(os.Args)):]
 	if len(args) == 0 {
-		fmt.Fprint(os.Stderr, usage)
+		show(os.Stderr, usage)
 		return exitArguments
 	}
 	switch args[0] {
 	case stage.Flag:
 		return stage.Main(args[1:])
 	case "--version":
-		fmt.Println("container-executor (yarnshim)", version.Version)
+		show(os.Stdout, "container-executor (yarnshim) "+version.Version+"\n")
 		return 0
 	case "--help", "-h":
-		fmt.Print(usage)
+		show(os.Stdout, usage)
 		return 0
 	}
 	status, err := serve(args)

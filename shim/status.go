@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"unicode"
+
+	"yarnshim/internal/identity"
 )
 
 // Exit statuses, as Hadoop's binary gives them.
@@ -70,7 +72,16 @@ func statusOf(err error) int {
 }
 
 // say writes to stderr, which the NodeManager logs and shows in diagnostics. Stdout is kept for list.
-func say(text string) { fmt.Fprintln(os.Stderr, "yarnshim:", printable(text)) }
+func say(text string) { show(os.Stderr, "yarnshim: "+printable(text)+"\n") }
+
+// show writes to a descriptor that the caller chose, so not as root: some files obey whoever writes to them.
+func show(to *os.File, text string) {
+	const nobody = 65534
+	_ = identity.User{UID: nobody, GID: nobody}.Do(func() error {
+		_, err := to.WriteString(text)
+		return err
+	})
+}
 
 // printable keeps a file name that a job chose from acting on a terminal.
 func printable(text string) string {

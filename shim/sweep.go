@@ -83,7 +83,7 @@ func bury(e *state.Entry) error {
 		}
 	}
 	if err == nil && e.Cgroup != nil {
-		err = e.Cgroup.Remove()
+		err = e.Cgroup.Remove(500 * time.Millisecond)
 	}
 	if err != nil {
 		return err

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"time"
 
 	"yarnshim/cgroup"
-	"yarnshim/internal/cfg"
 	"yarnshim/internal/guard"
 	"yarnshim/internal/size"
 )
@@ -22,9 +22,9 @@ type terms struct {
 	kernelLimit uint64 // as we last saw or set it
 	ownLimit    bool   // we set it
 
-	size     sizeReading
-	sizes    errand[sizeReading]
-	settings errand[*cfg.Settings]
+	size  sizeReading
+	sizes errand[sizeReading]
+	modes errand[guard.Mode]
 }
 
 // settle finds the first terms. It fails rather than let an enforced container run with no limit.
@@ -68,8 +68,9 @@ func (t *terms) refresh(fresh bool) error {
 	l, patience := t.launch, 50*time.Millisecond
 	if fresh {
 		patience = time.Second
-		if now, ok := t.settings.run(patience, l.rereadSettings); ok {
-			t.Mode = rereadMode(now, l.user, t.Mode)
+		before := t.Mode
+		if mode, ok := t.modes.run(patience, func() (guard.Mode, error) { return t.rereadMode(before) }); ok {
+			t.Mode = mode
 		}
 	}
 	if t.plugin && !t.size.current() {
@@ -86,12 +87,19 @@ func (t *terms) refresh(fresh bool) error {
 	return t.keepKernelLimit()
 }
 
-// rereadMode lets a file with faults end enforcement, but never begin it: the fault may be a misspelt "observe".
-func rereadMode(now *cfg.Settings, user string, before guard.Mode) guard.Mode {
-	if mode := now.ModeFor(user); mode == guard.Observe || now.Faults == nil {
-		return mode
+// rereadMode ends enforcement on any hint, but begins it only on the word of a sound file that has stopped
+// changing. A line that is missing, misspelt or not yet written must not kill what was only being observed.
+func (t *terms) rereadMode(before guard.Mode) (guard.Mode, error) {
+	now, err := t.launch.rereadSettings()
+	if err != nil {
+		return before, err
 	}
-	return before
+	info, err := os.Stat(t.launch.configPath)
+	settled := err == nil && time.Since(info.ModTime()).Abs() > 2*time.Second
+	if mode := now.ModeFor(t.launch.user); mode == guard.Observe || now.ModeStated && now.Faults == nil && settled {
+		return mode, nil
+	}
+	return before, nil
 }
 
 // readKernelLimit notices a limit that the NodeManager wrote. Without the plugin, that is the size.

@@ -107,7 +107,7 @@ func (d Directory) ask(kind, name, program, option string) (string, error) {
 		return strings.TrimSpace(string(out)), nil
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("the look-up of %s %q took over %s; check SSSD or LDAP, or raise lookup.timeout", kind, name, d.Timeout)
-	case errors.As(err, &exit) && exit.Exited():
+	case errors.As(err, &exit) && (exit.ExitCode() == 2 || exit.ExitCode() == 1 && option == "-u"): // as getent and id say it
 		return "", notFound(kind, name)
 	}
 	return "", fmt.Errorf("look up %s %q with %s: %w", kind, name, program, err)

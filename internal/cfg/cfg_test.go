@@ -51,7 +51,7 @@ func TestEveryKeyAndItsDefault(t *testing.T) {
 	for text, want := range map[string]Settings{
 		full: {
 			Group: "hadoop", MinUID: 500, BannedUsers: []string{"a", "b"}, AllowedSystemUsers: []string{"nobody"}, MountCgroups: true,
-			Mode: guard.Observe, Accounting: guard.Hadoop29, MarginPercent: 12.5, KernelLimitRatio: 1.5, NodeLimitBytes: new(uint64(2 << 30)),
+			Mode: guard.Observe, ModeStated: true, Accounting: guard.Hadoop29, MarginPercent: 12.5, KernelLimitRatio: 1.5, NodeLimitBytes: new(uint64(2 << 30)),
 			ObserveUsers: []string{"ann", "bob"}, CgroupParent: "/yarn/pool", StateDir: "/s", Delegate: "/d", PrivateShm: true,
 			StopTimeout: time.Minute, LookupTimeout: 5 * time.Second,
 		},

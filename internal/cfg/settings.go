@@ -32,6 +32,7 @@ type Settings struct {
 
 	Unprivileged     bool // privilege = none
 	Mode             guard.Mode
+	ModeStated       bool // the file has the key
 	Accounting       guard.Accounting
 	MarginPercent    float64
 	ObserveUsers     []string
@@ -143,6 +144,7 @@ func (r reading) setter(e entry) (func(string) error, error) {
 
 // finish fills in the defaults that depend on privilege, and checks settings against each other.
 func (r reading) finish() error {
+	_, r.ModeStated = r.first[[2]string{ourSection, "mode"}]
 	parent, state := DefaultParent, "/run/yarnshim"
 	if r.Unprivileged {
 		parent, state = cgroup.Self, fmt.Sprintf("/tmp/yarnshim-%d", os.Getuid())

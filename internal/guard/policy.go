@@ -80,9 +80,12 @@ func (p *pacer) pause(l look, limit uint64) time.Duration {
 }
 
 // scanGap is the least time between two readings of smaps, which stall the job's own mmap calls.
-func scanGap(lastCost time.Duration, likelyOver bool) time.Duration {
+// A job can make a reading dear with countless mappings. So it is spared for no longer than one of
+// its size could need: a second for each GiB, which is a hundred times the cost of reading that much.
+func scanGap(lastCost time.Duration, limit uint64, likelyOver bool) time.Duration {
+	gap := max(time.Second, 10*lastCost)
 	if likelyOver {
-		return max(time.Second, 10*lastCost)
+		return gap
 	}
-	return max(time.Second, 100*lastCost)
+	return max(gap, min(100*lastCost, time.Duration(max(10, limit>>30))*time.Second))
 }

@@ -74,9 +74,10 @@ func TestPace(t *testing.T) {
 		"4 GiB to go":          {new(pacer).pause(look{}, 4096*mib), 500 * time.Millisecond},
 		"no limit":             {new(pacer).pause(look{}, Terms{}.LimitBytes()), longestPause},
 		"10,000 processes":     {new(pacer).pause(look{processes: 10000}, mib), crowdedPause},
-		"cheap smaps":          {scanGap(time.Millisecond, false), time.Second},
-		"dear smaps":           {scanGap(1500*time.Millisecond, false), 150 * time.Second},
-		"dear but urgent":      {scanGap(1500*time.Millisecond, true), 15 * time.Second},
+		"cheap smaps":          {scanGap(time.Millisecond, 512*mib, false), time.Second},
+		"dear smaps":           {scanGap(1500*time.Millisecond, 220<<30, false), 150 * time.Second},
+		"dear for its size":    {scanGap(500*time.Millisecond, 512*mib, false), 10 * time.Second},
+		"dear but urgent":      {scanGap(1500*time.Millisecond, 220<<30, true), 15 * time.Second},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("%s: %v, want %v", name, c[0], c[1])

@@ -47,9 +47,14 @@ func (t Tree) Kill(ctx context.Context) error {
 // populated asks the kernel where it can, because a pass over /proc misses a process that keeps forking.
 func (t Tree) populated() bool {
 	if t.Root == unix.Getpid() {
-		var info unix.Siginfo
-		return !errors.Is(unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
+		return HasChildren()
 	}
 	pids, err := t.Pids()
 	return err != nil || len(pids) > 0
+}
+
+// HasChildren reports whether the calling process has any, be they zombies.
+func HasChildren() bool {
+	var info unix.Siginfo
+	return !errors.Is(unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil), unix.ECHILD)
 }

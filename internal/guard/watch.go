@@ -101,7 +101,7 @@ func (w *watch) judge(terms Terms, l look, finished *scan) *Overrun {
 		// A scan is not a snapshot: it can see one region before it is freed and another after it is filled.
 		w.confirming, w.scanning = true, w.meter.background()
 	}
-	if l.most > limit && w.scanning == nil && time.Since(w.scanned) >= scanGap(w.scanCost, l.counters != nil && l.likely > limit) {
+	if l.most > limit && w.scanning == nil && time.Since(w.scanned) >= scanGap(w.scanCost, limit, l.counters != nil && l.likely > limit) {
 		w.scanning = w.meter.background()
 	}
 	return nil

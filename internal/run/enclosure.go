@@ -44,7 +44,7 @@ func enclose(log logging.Logger) enclosure {
 func discover() (cgroup.Layout, error) { return cgroup.Discover(procfs.FS{Root: "/proc"}) }
 
 func create(place cgroup.Place) (enclosure, error) {
-	group, err := cgroup.Create(place)
+	group, err := cgroup.Create(&place)
 	return enclosure{group, group, place}, err
 }
 
@@ -111,7 +111,7 @@ func (e enclosure) leave(log logging.Logger) {
 		return
 	}
 	e.group.Close()
-	if err := e.place.Remove(); err != nil {
+	if err := e.place.Remove(time.Minute); err != nil {
 		log.Warn("cannot remove the command's cgroup", "error", err)
 	}
 }

@@ -21,7 +21,6 @@ import (
 func Main(args []string) int {
 	fd, err := strconv.Atoi(strings.Join(args, " "))
 	if err != nil || identity.Gained() {
-		fmt.Fprintln(os.Stderr, Flag, "is not for callers")
 		return 1
 	}
 	signal.Notify(make(chan os.Signal, 1), unix.SIGQUIT) // a thread dump meant for the job would end us

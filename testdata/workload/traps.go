@@ -100,11 +100,15 @@ func pageOut(j job) {
 	j.wait()
 }
 
-// mappings makes many mappings, and then runs lazy-reuse so that smaps must be read.
+// mappings makes many mappings. Unless there is a second argument, it then runs lazy-reuse so that smaps must be read.
 func mappings(j job) {
 	mem := must(unix.Mmap(-1, 0, j.arg(0)*page, readWrite, unix.MAP_PRIVATE|unix.MAP_ANON))
 	for at := 0; at < len(mem); at += 2 * page {
 		check(unix.Mprotect(mem[at:at+page], unix.PROT_READ))
+	}
+	if len(j.args) > 1 {
+		j.wait()
+		return
 	}
 	lazyReuse(j)
 }
