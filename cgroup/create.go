@@ -166,22 +166,3 @@ func (d *dir) named(name string) error {
 	}
 	return nil
 }
-
-// MoveToLeaf moves the calling process into a new child of its own v2 cgroup. If it was alone there,
-// that cgroup can then give its children the memory controller.
-func (l Layout) MoveToLeaf(name string) error {
-	own, err := openDir(l.memory.own)
-	if err != nil {
-		return err
-	}
-	defer own.close()
-	if err := unix.Mkdirat(own.fd, name, 0o755); err != nil {
-		return fmt.Errorf("make cgroup %q: %w", path.Join(own.path, name), err)
-	}
-	leaf, err := own.child(name)
-	if err != nil {
-		return err
-	}
-	defer leaf.close()
-	return leaf.add(unix.Getpid())
-}

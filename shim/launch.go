@@ -239,9 +239,13 @@ func (l *launch) makeTmp(work folder, uid int) error {
 
 // abandon undoes a launch that failed or was stopped before the job's first instruction.
 func (l *launch) abandon(cause error) (status int, err error) {
-	l.leader.Abandon()
-	if stop := l.entry.Stop(); stop.Asked() {
-		status, cause = stoppedStatus(stop, 0), nil // the stop itself may be what broke a look-up
+	if sig := l.leader.Abandon(); l.entry.Stop().Asked() {
+		status = stoppedStatus(l.entry.Stop(), 0)
+	} else if sig != 0 {
+		status = 128 + int(sig)
+	}
+	if status != 0 { // the signal itself may be what broke the launch
+		cause = nil
 		_ = l.private.writeStatus(status)
 	}
 	l.journal.close()

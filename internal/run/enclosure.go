@@ -21,6 +21,7 @@ type enclosure struct {
 	container guard.Container
 	group     *cgroup.Group // nil when following the process tree
 	place     cgroup.Place
+	stepBack  func() error // nil unless we had to leave our own cgroup
 }
 
 // enclose makes a cgroup beneath our own, or else in a scope that systemd delegates to us.
@@ -31,7 +32,9 @@ func enclose(log logging.Logger) enclosure {
 	if err == nil {
 		var e enclosure
 		if e, err = create(layout.Beneath(name)); err != nil && layout.V2 {
-			e, err = inScope(name)
+			if e, err = fromLeaf(name); err != nil {
+				e, err = inScope(name)
+			}
 		}
 		if err == nil {
 			return e
@@ -45,7 +48,7 @@ func discover() (cgroup.Layout, error) { return cgroup.Discover(procfs.FS{Root: 
 
 func create(place cgroup.Place) (enclosure, error) {
 	group, err := cgroup.Create(&place)
-	return enclosure{group, group, place}, err
+	return enclosure{container: group, group: group, place: place}, err
 }
 
 // inScope moves this process to a new scope, which systemd removes with all that it contains when we exit.
@@ -53,14 +56,24 @@ func inScope(name string) (enclosure, error) {
 	if err := askForScope(name + ".scope"); err != nil {
 		return enclosure{}, fmt.Errorf("our cgroup cannot have children, and systemd gave no scope: %w", err)
 	}
+	return fromLeaf(name)
+}
+
+// fromLeaf works in a v2 cgroup that we have to ourselves, by stepping out of the way first.
+func fromLeaf(name string) (enclosure, error) {
 	layout, err := discover()
 	if err != nil {
 		return enclosure{}, err
 	}
-	if err := layout.MoveToLeaf("supervisor"); err != nil {
+	back, err := layout.StepAside(name + "-supervisor")
+	if err != nil {
 		return enclosure{}, err
 	}
-	return create(layout.Beneath(name))
+	e, err := create(layout.Beneath(name))
+	if e.stepBack = back; err != nil {
+		return enclosure{}, errors.Join(err, back())
+	}
+	return e, nil
 }
 
 func askForScope(unit string) error {
@@ -111,7 +124,11 @@ func (e enclosure) leave(log logging.Logger) {
 		return
 	}
 	e.group.Close()
-	if err := e.place.Remove(time.Minute); err != nil {
+	err := e.place.Remove(time.Minute)
+	if err == nil && e.stepBack != nil {
+		err = e.stepBack()
+	}
+	if err != nil {
 		log.Warn("cannot remove the command's cgroup", "error", err)
 	}
 }

@@ -91,11 +91,17 @@ func (h *Held) Release(plan Plan) {
 	go func() { _ = json.NewEncoder(h.link).Encode(plan) }()
 }
 
-// Abandon ends a process that has not been released, and reaps it.
-func (h *Held) Abandon() {
-	h.link.Close()
+// Abandon ends a process that has not been released, and reaps it. If a signal had ended it already,
+// that signal is returned, and else 0.
+func (h *Held) Abandon() syscall.Signal {
+	defer h.link.Close()
+	var status syscall.WaitStatus
+	if pid, _ := syscall.Wait4(h.PID, &status, syscall.WNOHANG, nil); pid == h.PID {
+		return max(status.Signal(), 0)
+	}
 	_ = unix.Kill(h.PID, unix.SIGKILL) // it is our unreaped child, so the pid is still its own
 	_, _ = unix.Wait4(h.PID, nil, 0, nil)
+	return 0
 }
 
 // Failure returns why the process failed to start, or nil if it did start. Call it once the process has exited.

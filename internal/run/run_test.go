@@ -1,0 +1,152 @@
+package run
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"yarnshim/internal/guard"
+	"yarnshim/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m, "yarnshim", "workload") }
+
+func program(t *testing.T, name string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // so that it removes its cgroup
+	cmd.WaitDelay = time.Minute
+	return cmd
+}
+
+func shell(t *testing.T, script string) *exec.Cmd {
+	return program(t, testenv.Binary(t, "yarnshim"), "run", "--memory", "256m", "--", "/bin/bash", "-c", script)
+}
+
+// started returns once the script has printed its first line.
+func started(t *testing.T, cmd *exec.Cmd) (first string, rest io.Reader) {
+	out, err := cmd.StdoutPipe()
+	testenv.Must(t, errors.Join(err, cmd.Start()))
+	lines := bufio.NewReader(out)
+	first, err = lines.ReadString('\n')
+	testenv.Must(t, err)
+	return strings.TrimSpace(first), lines
+}
+
+func TestStatusesAndMessages(t *testing.T) {
+	for call, want := range map[string]struct {
+		status int
+		phrase string
+	}{
+		"run --memory 64m -- true":                     {0, ""},
+		"run --memory=64MB false":                      {1, ""},
+		"run --memory 64m -- /no/such":                 {127, `"/no/such" not found`},
+		"run --memory 64m -- /etc/passwd":              {126, "permission denied"},
+		"run --memory 64 -- true":                      {2, "write 64m or 64g"},
+		"run -- true":                                  {2, "such as --memory 512m"},
+		"run --memory 64m":                             {2, "no command"},
+		"run --memory 64m --accounting pss -- true":    {2, "hadoop-2.9"},
+		"run --memory 64m --mode watch -- true":        {2, "observe"},
+		"run --memory 64m --frobnicate -- true":        {2, "frobnicate"},
+		"run --help":                                   {0, "104 after a memory kill"},
+		"--help":                                       {0, "yarnshim doctor"},
+		"--version":                                    {0, "yarnshim "},
+		"walk":                                         {2, `unknown command "walk"`},
+		"run --memory 64m -- sh -c exit\t104":          {104, ""},
+		"run --memory 64m -- sh -c kill\t-USR1\t$$":    {138, ""},
+		"run --memory 64m -- echo --memory\t\xff\tend": {0, "--memory\t\xff\tend"},
+	} {
+		cmd := program(t, testenv.Binary(t, "yarnshim"), strings.Split(call, " ")...)
+		out, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != want.status || !strings.Contains(string(out), want.phrase) {
+			t.Errorf("%s: %v\n%s", call, cmd.ProcessState, out)
+		}
+	}
+}
+
+func TestCommandGetsJustWhatItWouldWithoutUs(t *testing.T) {
+	const script = `echo "$(cat) $(cat <&3) $KEPT [$GOMAXPROCS]"; ls /proc/$$/fd; umask; ulimit -n`
+	var outputs []string
+	for _, cmd := range []*exec.Cmd{shell(t, script), program(t, "/bin/bash", "-c", script)} {
+		reader, writer, err := os.Pipe()
+		testenv.Must(t, err)
+		_, err = writer.WriteString("third")
+		testenv.Must(t, errors.Join(err, writer.Close()))
+		cmd.Stdin, cmd.ExtraFiles, cmd.Env = strings.NewReader("first"), []*os.File{reader}, []string{"KEPT=yes", "PATH=/usr/bin:/bin"}
+		out, err := cmd.Output()
+		testenv.Must(t, errors.Join(err, reader.Close()))
+		outputs = append(outputs, string(out))
+	}
+	if !strings.HasPrefix(outputs[0], "first third yes []\n") || outputs[0] != outputs[1] {
+		t.Errorf("with and without: %q", outputs)
+	}
+}
+
+func TestSignalsArePassedOn(t *testing.T) {
+	for _, sig := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1} {
+		if signal.Ignored(sig) {
+			continue // under nohup the command rightly ignores it too
+		}
+		cmd := shell(t, fmt.Sprintf("trap 'exit 42' %d; echo up; while :; do sleep 0.05; done", sig))
+		started(t, cmd)
+		testenv.Must(t, cmd.Process.Signal(sig))
+		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 42 {
+			t.Errorf("%v: %v", sig, cmd.ProcessState)
+		}
+	}
+}
+
+func TestTerminationGivesAChildItsGrace(t *testing.T) {
+	cmd := shell(t, `bash -c 'trap "sleep 0.5; echo finished; exit" TERM; echo up; while :; do sleep 0.05; done' & wait`)
+	_, rest := started(t, cmd)
+	testenv.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+	out, _ := io.ReadAll(rest)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 143 || string(out) != "finished\n" {
+		t.Errorf("%v: %q", cmd.ProcessState, out)
+	}
+}
+
+func TestGuestNothingOutlivesTheCommand(t *testing.T) {
+	testenv.NeedRoot(t)
+	cmd := shell(t, "setsid sleep 600 >/dev/null 2>&1 & echo $!; cat /proc/self/cgroup")
+	first, rest := started(t, cmd)
+	out, _ := io.ReadAll(rest)
+	testenv.Must(t, cmd.Wait())
+	name := fmt.Sprint("yarnshim-run-", cmd.Process.Pid)
+	testenv.Contains(t, string(out), "/"+name+"\n")
+	layout, err := discover()
+	testenv.Must(t, err)
+	if pid, _ := strconv.Atoi(first); testenv.Alive(pid) || testenv.Exists(layout.Beneath(name).Memory.Path()) {
+		t.Error("the detached process or the cgroup is left")
+	}
+}
+
+// The guest has no systemd to ask for a scope.
+func TestGuestOnV2AloneInACgroupOrNot(t *testing.T) {
+	testenv.NeedGuest(t)
+	if layout, err := discover(); err != nil || !layout.V2 {
+		t.Skip("v1 lets any cgroup have children")
+	}
+	for script, want := range map[string]int{`exec "$@"`: guard.MemoryKill, `"$@"; exit`: 0} {
+		dir, err := os.MkdirTemp("/sys/fs/cgroup", "caller-")
+		testenv.Must(t, err)
+		cmd := program(t, "/bin/bash", "-c", "echo $$ >"+dir+"/cgroup.procs; "+script, "-", testenv.Binary(t, "yarnshim"),
+			"run", "--memory", "32m", "--", testenv.Binary(t, "workload"), "-scale", "8", "memfd")
+		out, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != want || strings.Contains(string(out), guard.TreeCaveat) != (want == 0) {
+			t.Errorf("%s: %v\n%s", script, cmd.ProcessState, out)
+		}
+		testenv.Must(t, os.Remove(dir)) // nothing of ours may be left in it
+	}
+}
