@@ -32,14 +32,14 @@ lint:
 	scripts/lint
 
 bench:
-	go test -run '^$$' -bench . -benchtime 1x -p 1 ./internal/...
+	go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 30m ./internal/...
 
 soak:
-	go test -tags soak -run Soak -timeout 60m -v ./shim
+	go test -tags soak -count=1 -run Soak -timeout 60m -v ./shim
 
 test-systemd:
 	@scripts/install-packages systemd
-	go test -tags systemd -timeout 90m -v ./e2e/guest
+	go test -tags systemd -count=1 -run Systemd -timeout 90m -v ./e2e/guest
 
 clean:
 	rm -rf bin build
