@@ -33,6 +33,8 @@ func expectParent(t *testing.T) {
 	expect(t, "the idle leaf", read(cgroupRoot+"/yarnshim.service/idle/cgroup.procs"), property(t, "yarnshim", "MainPID"))
 	expect(t, "the owner of Hadoop's hierarchy", must(t, "stat -c %U "+hadoopHierarchy), "yarn")
 	testenv.Contains(t, read(hadoopHierarchy+"/cgroup.subtree_control"), "cpu", "memory")
+	// Hadoop 3.5.0 sees only the names that a space follows.
+	testenv.Contains(t, read(hadoopHierarchy+"/cgroup.controllers"), "cpu ", "memory ")
 }
 
 func TestContainersStayGuarded(t *testing.T) {
