@@ -7,8 +7,14 @@
 // as a subtest. Two variables narrow it down:
 //
 //	YARNSHIM_GUEST_PACKAGES='./shim ./cgroup' YARNSHIM_GUEST_RUN=TestFoo \
-//		go test ./e2e/guest -run Guest/v2 -v
+//		go test -count=1 ./e2e/guest -run Guest/v2 -v
 //
-// The kernel is downloaded with apt-get into the user's cache folder, under
-// yarnshim/guest. It is never installed.
+// Always give -count=1: the go command cannot see that the result depends on
+// the inner packages, and would repeat an old one.
+//
+// TestSystemd, behind the build tag systemd, boots a Debian system instead and
+// needs root. YARNSHIM_GUEST_RELEASE chooses its release, such as trixie.
+//
+// The kernel, which is never installed, and that system are kept in the user's
+// cache folder, under yarnshim/guest.
 package guest

@@ -21,8 +21,12 @@ func TestGuest(t *testing.T) {
 	root := smallRoot(t)
 	packages := addSuites(root, strings.Fields(cmp.Or(os.Getenv("YARNSHIM_GUEST_PACKAGES"), guestPackages)))
 
-	// Ordinary tests meet v1 on hosts that have it, so that boot runs only those that need a guest.
-	for _, layout := range []struct{ name, pattern string }{{"v2", ""}, {"v1", "^TestGuest"}} {
+	// Emulation is slow. So v2 runs the tests that depend on cgroups, which are named TestGuest, and the
+	// guard's verdicts. Those meet v1 on hosts that have it, so that boot runs only what no host can.
+	for _, layout := range []struct{ name, pattern string }{
+		{"v2", "^Test(Guest|SixteenJobs|Traps|ExitingProcess)"},
+		{"v1", "^TestGuest(Swap|Mount|FaultCgroupTree|DefaultParent|Group)"},
+	} {
 		t.Run(layout.name, func(t *testing.T) {
 			if layout.name == "v1" && linux.lacks(t, "CONFIG_MEMCG_V1") {
 				testenv.Missing(t, "this distribution's kernel has no v1 memory controller")

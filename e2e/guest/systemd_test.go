@@ -22,7 +22,7 @@ func TestSystemd(t *testing.T) {
 	packages := addSuites(root, []string{"./e2e/guest/undersystemd"}, "-tags=systemd")
 	pattern := os.Getenv("YARNSHIM_GUEST_RUN")
 	root.write("opt/pattern", pattern, 0o644)
-	node := machine{kernel: linux, rootImage: root.ext4(), memoryMiB: 2048, timeout: 15 * time.Minute}
+	node := machine{kernel: linux, rootImage: root.ext4(), memoryMiB: 2048, timeout: 25 * time.Minute}
 
 	for _, boot := range []struct{ name, arguments string }{
 		{"installed", ""},
