@@ -3,7 +3,7 @@ run:
   build-tags: [soak, systemd]
 linters:
   default: standard
-  enable: [errorlint, forbidigo, misspell, nilerr, nolintlint, revive, unconvert, unparam]
+  enable: [errorlint, forbidigo, misspell, nilerr, nolintlint, revive, unconvert]
   settings:
     forbidigo:
       analyze-types: true

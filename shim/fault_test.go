@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -133,19 +132,7 @@ func TestFaultSupervisorIsStopped(t *testing.T) {
 func TestFaultSupervisorIsStuck(t *testing.T) {
 	b := newRig(t).box("setsid sleep 600 & " + waitForTest)
 	c := b.running()
-	// A tracer holds it, which SIGCONT cannot undo.
-	held := make(chan struct{})
-	go func() {
-		runtime.LockOSThread() // the tracing ends with this thread
-		tids, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", c.cmd.Process.Pid))
-		for _, dir := range tids {
-			tid, _ := strconv.Atoi(filepath.Base(dir))
-			_, _ = unix.PtraceSeize(tid), unix.PtraceInterrupt(tid)
-		}
-		held <- struct{}{}
-		<-held
-	}()
-	<-held
+	release := holdByTracer(t, c.cmd.Process.Pid)
 	entry, err := os.OpenFile(b.state()+"/"+b.id, os.O_WRONLY, 0)
 	testenv.Must(t, err)
 	testenv.Eventually(t, "the machine has been up for longer than the limit", func() bool {
@@ -155,7 +142,7 @@ func TestFaultSupervisorIsStuck(t *testing.T) {
 	_, err = entry.WriteAt([]byte("000000000001"), int64(len("yarnshim-state 1\nbeat "))) // its last beat was at boot
 	testenv.Must(t, errors.Join(err, entry.Close()))
 	check := b.call("--checksetup")
-	close(held)
+	release()
 	check.want(0, "is stuck")
 	c.want(exitKilled)
 	b.call("--checksetup").want(0)

@@ -235,11 +235,9 @@ func TestGuestSharedMemoryLeftIsReportedOrFreed(t *testing.T) {
 }
 
 func TestCrowdedJobIsStillKilledByASmallSupervisor(t *testing.T) {
-	crowd := 10000
-	if testing.Short() {
-		crowd = 300
-	}
-	b := newRig(t).box(fmt.Sprintf("$workload -hold 10m processes %d >forked & until [ -s forked ]; do sleep 0.1; done; $workload -hold 10m mappings 60000 & wait; exit 3", crowd))
+	// Only smaps can show this overrun.
+	b := newRig(t).box(`$workload -scale 1 -hold 10m processes 10000 >forked & until [ -s forked ]; do sleep 0.1; done
+		$workload -scale 1 -hold 10m mappings 60000; exit 3`).resize(700 * testenv.Scale)
 	c, peakKiB := b.launch(), 0
 	for testenv.Alive(c.cmd.Process.Pid) {
 		_, line, _ := strings.Cut(b.read(fmt.Sprintf("/proc/%d/status", c.cmd.Process.Pid)), "VmHWM:")

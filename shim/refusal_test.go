@@ -96,3 +96,14 @@ func TestWrongSettingStopsLaunchesButNotStops(t *testing.T) {
 	c.want(exitKilled)
 	b.as("3", b.work).want(0)
 }
+
+func TestGuestConfigFallsBackOnEtcHadoop(t *testing.T) {
+	testenv.NeedGuest(t)
+	r := newRig(t)
+	r.mkdir(0, 0o755, "/etc/hadoop", "/etc/hadoop/conf")
+	defer os.RemoveAll("/etc/hadoop")
+	r.write(0, 0o644, "/etc/hadoop/conf/container-executor.cfg", "banned.users=nobody\n"+r.read(r.config()))
+	r.as("5", "/").want(0)
+	testenv.Must(t, os.Remove(r.config()))
+	r.as("5", "/").want(exitOther, "is banned")
+}

@@ -189,7 +189,7 @@ type box struct {
 var boxes atomic.Int32
 
 // box prepares a container that runs a shell script, in which $workload is the workload program. Its size is
-// 512 MiB, or a quarter of that in the guest, as the plugin would give it.
+// 512 MiB, as the plugin would give it. All sizes are divided by testenv.Scale.
 func (r *rig) box(script string) *box {
 	cluster := os.Getpid() // other test binaries may share our cgroup
 	b := &box{rig: r, app: fmt.Sprintf("application_%d_0001", cluster), cgroups: "cgroups=none", runAs: jobUser}
@@ -197,12 +197,12 @@ func (r *rig) box(script string) *box {
 	b.private = filepath.Join(r.locals[0], "nmPrivate", b.app, b.id)
 	b.work = filepath.Join(r.locals[0], "usercache", submitter, "appcache", b.app, b.id)
 	r.mkdir(nmUID, 0o700, filepath.Dir(b.private), b.private)
-	r.write(nmUID, 0o600, b.private+"/script", fmt.Sprintf("#!/bin/bash\nworkload='%s -scale %d'\nexport PATH=/usr/bin:/bin\n%s\n", r.workload, testenv.Scale(), script))
+	r.write(nmUID, 0o600, b.private+"/script", fmt.Sprintf("#!/bin/bash\nworkload='%s -scale %d'\nexport PATH=/usr/bin:/bin\n%s\n", r.workload, testenv.Scale, script))
 	r.write(nmUID, 0o600, b.private+"/tokens", "secret")
 	return b.resize(512)
 }
 
-func scaled(mib int) int { return mib << 20 / testenv.Scale() }
+func scaled(mib int) int { return mib << 20 / testenv.Scale }
 
 func (b *box) resize(mib int) *box {
 	b.write(nmUID, 0o644, b.private+"/"+sizeFile, fmt.Sprintf("format=1\nmemory_bytes=%d\n", scaled(mib)))

@@ -92,11 +92,8 @@ func (r signalRequest) signalForeign(n *node) (int, error) {
 	if err := n.become(u); err != nil {
 		return 0, err
 	}
-	if unix.Kill(-r.pid, 0) != nil {
-		return exitNoSuchProcess, nil
-	}
 	err = unix.Kill(-r.pid, unix.Signal(r.signal))
-	if errors.Is(err, unix.ESRCH) {
+	if errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EPERM) { // another user's group is not this container
 		return exitNoSuchProcess, nil
 	}
 	return 0, because(exitSignal, err)

@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -25,6 +27,10 @@ const wrapFlag = "--wrap"
 func TestMain(m *testing.M) {
 	if len(os.Args) > 4 && os.Args[1] == wrapFlag {
 		panic(wrap(os.Args[2], os.Args[3], os.Args[4:]))
+	}
+	if len(os.Args) == 3 && os.Args[1] == traceFlag {
+		trace(os.Args[2])
+		return
 	}
 	testenv.Main(m, "container-executor", "workload")
 }
@@ -67,4 +73,33 @@ func removeCalls(numbers []string) error {
 		return errno
 	}
 	return nil
+}
+
+// traceFlag makes the test binary a tracer, which holds a process until it is itself killed.
+const traceFlag = "--trace"
+
+// holdByTracer halts a process in a way that SIGCONT cannot undo.
+func holdByTracer(t *testing.T, pid int) (release func()) {
+	tracer := exec.Command("/proc/self/exe", traceFlag, strconv.Itoa(pid))
+	out, err := tracer.StdoutPipe()
+	testenv.Must(t, errors.Join(err, tracer.Start()))
+	release = func() { _, _ = tracer.Process.Kill(), tracer.Wait() }
+	t.Cleanup(release)
+	_, err = bufio.NewReader(out).ReadString('\n')
+	testenv.Must(t, err)
+	return release
+}
+
+func trace(pid string) {
+	runtime.LockOSThread()
+	for range 3 { // it may start a thread meanwhile
+		threads, _ := os.ReadDir("/proc/" + pid + "/task")
+		for _, thread := range threads {
+			tid, _ := strconv.Atoi(thread.Name())
+			_, _ = unix.PtraceSeize(tid), unix.PtraceInterrupt(tid)
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	fmt.Println("held")
+	time.Sleep(testenv.Patience)
 }

@@ -72,7 +72,7 @@ func hadoopList(into *[]string) func(string) error {
 }
 
 func (s *Settings) setObserveUsers(text string) error {
-	s.ObserveUsers = strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' || r == '"' || unicode.IsSpace(r) })
+	s.ObserveUsers = strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`,;"'`, r) || unicode.IsSpace(r) })
 	return nil
 }
 

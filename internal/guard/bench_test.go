@@ -23,7 +23,7 @@ func median(samples []float64) float64 {
 // timeToStop runs a job that prints its size as it grows. It returns the milliseconds from the last report
 // within the limit until the guard had killed the job and exited, which overstates the time to the stop.
 func timeToStop(b *testing.B, job string) float64 {
-	cmd := guarded{job: job, dies: true}.command(b)
+	cmd := guarded{job: job, dies: true, full: true}.command(b)
 	out, err := cmd.StdoutPipe()
 	testenv.Must(b, err)
 	testenv.Must(b, cmd.Start())
@@ -65,7 +65,7 @@ func BenchmarkRereadMappedFile(b *testing.B) {
 		var took [2]float64
 		for turn := range 2 {
 			side := (i + turn) % 2
-			cmd := guarded{job: "reread 1024 100"}.command(b)
+			cmd := guarded{job: "reread 1024 100", full: true}.command(b)
 			if side == 0 {
 				args := cmd.Args[slices.Index(cmd.Args, "--")+1:]
 				cmd = exec.Command(args[0], args[1:]...)

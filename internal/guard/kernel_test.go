@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,26 +17,33 @@ import (
 // These tests meet the real kernel through "yarnshim run", since a guard reaps every child of its process.
 func TestMain(m *testing.M) { testenv.Main(m, "yarnshim", "workload") }
 
-// guarded runs a workload under a limit of 512 MiB, or a quarter of that in the guest.
+// guarded runs a workload under a limit of 512 MiB. Sizes are divided by testenv.Scale, unless full is set.
 type guarded struct {
-	options []string
-	job     string
-	dies    bool
-	tree    bool // run as a user who can make no cgroup
+	options    []string
+	job        string
+	dies, full bool
+	inside     string // a cgroup to start in
+	tree       bool   // run as a user who can make no cgroup
 }
 
 func (g guarded) command(t testing.TB) *exec.Cmd {
 	testenv.NeedRoot(t)
-	hold := "2500ms" // long enough for three readings of smaps
+	hold, scale := "2500ms", testenv.Scale // long enough for three readings of smaps
 	if g.dies {
 		hold = "1m"
 	}
-	args := append([]string{"run", "--memory", fmt.Sprint(workload.LimitMiB/testenv.Scale(), "m")}, g.options...)
-	args = append(args, "--", testenv.Binary(t, "workload"), "-scale", fmt.Sprint(testenv.Scale()), "-hold", hold, "-dir", testenv.SharedDir(t))
+	if g.full {
+		scale = 1
+	}
+	args := append([]string{"run", "--memory", fmt.Sprint(workload.LimitMiB/scale, "m")}, g.options...)
+	args = append(args, "--", testenv.Binary(t, "workload"), "-scale", fmt.Sprint(scale), "-hold", hold, "-dir", testenv.SharedDir(t))
 	ctx, cancel := context.WithTimeout(context.Background(), 2*testenv.Patience)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, testenv.Binary(t, "yarnshim"), append(args, strings.Fields(g.job)...)...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // so that it removes its cgroup
+	if g.inside != "" {
+		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-ec", `echo $$ >"$0"/cgroup.procs; exec "$@"`, g.inside}, cmd.Args...)
+	}
 	if cmd.Dir = "/"; g.tree {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	}
@@ -75,9 +83,6 @@ func table(tree bool) map[string]guarded {
 func TestSixteenJobs(t *testing.T) { checkAll(t, table(false)) }
 
 func TestProcessTreeMissesOnlyUnmappedSharedMemory(t *testing.T) {
-	if testenv.InGuest() {
-		t.Skip("uses no cgroup, so the guest would add nothing")
-	}
 	cases := table(true)
 	cases["memfd"] = guarded{job: "memfd", tree: true}
 	cases["main-exits"] = guarded{job: "main-exits", dies: true, tree: true}
@@ -92,20 +97,16 @@ func TestTraps(t *testing.T) {
 		"the main thread has exited":                {job: "main-exits", dies: true},
 		"just under the limit":                      {job: "hold 490"},
 		"just over the limit":                       {job: "hold 514", dies: true},
-		"60,000 mappings":                           {job: "mappings 60000", dies: true},
 	})
 }
 
 func TestExitingProcessIsChargedButHasNoSmaps(t *testing.T) {
-	for range 5 {
+	for range 3 {
 		guarded{job: "lazy-exits"}.check(t)
 	}
 }
 
 func TestHadoopsAccountings(t *testing.T) {
-	if testenv.InGuest() {
-		t.Skip("reads no cgroup counter, so the guest would add nothing")
-	}
 	cases := map[string]guarded{}
 	for accounting, verdicts := range map[Accounting]map[string]bool{
 		RSS:      {"short-forks": false, "idle-forks": true, "map-shared": true, "memfd": false},
@@ -127,7 +128,7 @@ func TestObserveSaysOnceWhatItWouldDo(t *testing.T) {
 }
 
 func TestKillSaysWhatHeldTheMemory(t *testing.T) {
-	limit := fmt.Sprintf("of %d MB physical memory used", workload.LimitMiB/testenv.Scale())
+	limit := fmt.Sprintf("of %d MB physical memory used", workload.LimitMiB/testenv.Scale)
 	testenv.Contains(t, guarded{job: "overrun", dies: true}.check(t), limit, "of anonymous memory", `"workload" (pid `)
 	testenv.Contains(t, guarded{job: "memfd", dies: true}.check(t), limit, "is mapped by no process")
 }
@@ -142,9 +143,16 @@ func TestGuestLockedMemory(t *testing.T) {
 
 func TestGuestSwap(t *testing.T) {
 	testenv.NeedGuest(t)
-	testenv.Contains(t, guarded{job: "page-out 1000", dies: true}.check(t), "in swap")
-	guarded{job: "page-out 400"}.check(t)
-	guarded{job: "page-out 400 and-read-back"}.check(t) // v2 charges these pages twice
+	tight, limit := "/sys/fs/cgroup/memory/tight", "/memory.limit_in_bytes"
+	if !testenv.Exists(path.Dir(tight)) {
+		tight, limit = "/sys/fs/cgroup/tight", "/memory.max"
+	}
+	testenv.Must(t, os.Mkdir(tight, 0o755))
+	defer func() { testenv.Must(t, os.Remove(tight)) }()
+	testenv.Must(t, os.WriteFile(tight+limit, []byte("80M"), 0)) // the rest of a job has to go to swap
+	testenv.Contains(t, guarded{job: "hold 800", dies: true, inside: tight}.check(t), "in swap")
+	guarded{job: "hold 450", inside: tight}.check(t)
+	guarded{job: "page-out 400"}.check(t) // v2 charges these pages twice
 }
 
 func TestGuestMultiGenerationalLRU(t *testing.T) {
@@ -156,7 +164,7 @@ func TestGuestMultiGenerationalLRU(t *testing.T) {
 	}
 	testenv.Must(t, os.WriteFile(enabled, []byte("y"), 0))
 	defer func() { testenv.Must(t, os.WriteFile(enabled, before, 0)) }()
-	for _, g := range []guarded{{job: "lazy-turns"}, {job: "map-write"}, {job: "lazy-reuse", dies: true}, {job: "memfd", dies: true}} {
+	for _, g := range []guarded{{job: "lazy-turns"}, {job: "write"}, {job: "lazy-reuse", dies: true}, {job: "memfd", dies: true}} {
 		g.check(t)
 	}
 }

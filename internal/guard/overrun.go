@@ -68,10 +68,11 @@ func (o Overrun) kinds() string {
 		return ""
 	}
 	var shared, swap uint64
-	if o.Counters != nil {
-		shared, swap = o.Counters.ShmemBytes, o.Counters.SwapOnlyBytes
-	} else {
+	if o.Usage != nil {
 		shared, swap = o.Usage.ShmemBytes, o.Usage.SwapBytes
+	}
+	if o.Counters != nil {
+		shared, swap = o.Counters.ShmemBytes, max(swap, o.Counters.SwapOnlyBytes)
 	}
 	text := "It held " + size.Format(o.Bytes-min(o.Bytes, shared+swap)) + " of anonymous memory (heaps, native allocations)"
 	if shared >= size.MiB {

@@ -61,9 +61,9 @@ func (u User) Credential() *syscall.Credential {
 
 // Do runs work with u's access to files and none of root's. Only one thread changes, so work must start
 // no goroutine. The real uid stays, so u can neither signal nor trace the process meanwhile, and work
-// must send no signal. A process that is not root has nothing to give up, and just runs work.
+// must send no signal. If there is nothing to give up, it just runs work.
 func (u User) Do(work func() error) error {
-	if os.Geteuid() != 0 {
+	if os.Geteuid() != 0 || u.UID == 0 {
 		return work()
 	}
 	groups, err := os.Getgroups()

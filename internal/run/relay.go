@@ -13,7 +13,7 @@ import (
 func catchSignals() <-chan os.Signal {
 	incoming := make(chan os.Signal, 16)
 	for _, sig := range []os.Signal{
-		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP,
+		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT,
 	} {
 		if !signal.Ignored(sig) { // under nohup, SIGHUP stays ignored for the command too
 			signal.Notify(incoming, sig)

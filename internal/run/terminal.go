@@ -32,7 +32,8 @@ func foreground(fd int) int {
 // resume hands over the terminal if it is ours to give. In a pipeline, where a pager may want it, the
 // command gets it only by asking.
 func (t terminal) resume(asked bool) bool {
-	return (asked || t.whole) && foreground(t.fd) == unix.Getpgrp() && t.give(t.command) == nil
+	holder := foreground(t.fd)
+	return holder == t.command || (asked || t.whole) && holder == unix.Getpgrp() && t.give(t.command) == nil
 }
 
 func (t terminal) takeBack() {
@@ -69,6 +70,9 @@ func (t terminal) commandStopped(sig syscall.Signal) {
 
 // suspend stops our whole process group, as the keyboard would have, and returns once it is continued.
 func suspend() {
+	if session, _ := unix.Getsid(0); session == unix.Getpgrp() {
+		return // as under "ssh -t": there is no shell to continue us
+	}
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, unix.SIGCONT)
 	defer signal.Stop(continued)

@@ -80,3 +80,10 @@ func TestScriptGetsTheTerminalBack(t *testing.T) {
 	s.after(`bash -c '$run true; echo ask$((1+1)); read a; echo "got $a"'`+"\n", "ask2")
 	s.after("one\n", "got one")
 }
+
+func TestSuspendWithNoShellToResumeIsIgnored(t *testing.T) {
+	s := newSession(t)
+	s.after(`exec $run bash -c 'echo ask$((1+1)); read a; echo "got $a"; read a'`+"\n", "ask2")
+	s.after("\x1a", "^Z")
+	s.after("one\n", "got one")
+}

@@ -17,7 +17,7 @@ import (
 	"yarnshim/internal/identity"
 )
 
-// Flag, as a program's first argument, means that it must call Main.
+// Flag is the first argument of a held process. A program that gets it must call Main.
 const Flag = "--internal-stage"
 
 // Plan says what a held process becomes. Texts are bytes because JSON would change those that are not UTF-8.

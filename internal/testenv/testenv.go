@@ -36,10 +36,6 @@ func NeedGuest(t testing.TB) {
 	}
 }
 
-// Scale is what sizes are divided by: emulation touches memory slowly.
-func Scale() int {
-	if InGuest() {
-		return 4
-	}
-	return 1
-}
+// Scale is what package tests divide sizes by, since touching memory is slow, above all under emulation.
+// The tests on real NodeManagers and the benchmarks use full sizes.
+const Scale = 4

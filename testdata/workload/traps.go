@@ -87,15 +87,12 @@ func (j job) lock(mem []byte) {
 	j.wait()
 }
 
-// pageOut sends memory to swap in pieces of 100. With a second argument it reads each piece back,
-// which leaves it both in RAM and in swap.
+// pageOut sends memory to swap in pieces of 100 and reads it back, which leaves it in both places.
 func pageOut(j job) {
 	for range j.arg(0) / 100 {
 		piece := j.private(100)
 		check(unix.Madvise(piece, unix.MADV_PAGEOUT))
-		if len(j.args) > 1 {
-			read(piece)
-		}
+		read(piece)
 	}
 	j.wait()
 }
