@@ -40,6 +40,14 @@ func lookingUp(t *testing.T, c *call) {
 	})
 }
 
+// sweep makes calls until one has cleared the container away. None waits long for processes that are dying.
+func (b *box) sweep() {
+	testenv.Eventually(b.t, "the container is swept", func() bool {
+		b.call("--checksetup").want(0)
+		return !testenv.Exists(b.state() + "/" + b.id)
+	})
+}
+
 func TestFaultNodeManagerDies(t *testing.T) {
 	b := newRig(t).box(waitForTest + "echo lost; echo lost >&2; touch wrote; " + overrun)
 	c := b.command(b.args()...)
@@ -67,6 +75,8 @@ func TestGuestFaultSupervisorIsKilled(t *testing.T) {
 		t.Fatal("the test needs a process that only the sweep can reach")
 	}
 	b.as("5", "/").want(0) // any call will do
+	testenv.Eventually(t, "that call's kill takes effect", func() bool { return !testenv.Alive(detached) })
+	b.sweep()
 	testenv.Contains(t, b.verdict(), "outcome=unfinished", "supervisor")
 	b.ended(exitKilled)
 }
@@ -95,7 +105,7 @@ func TestFaultSupervisorIsKilledAtEachStage(t *testing.T) {
 		}
 		testenv.Must(t, c.cmd.Process.Kill())
 		c.want(exitKilled)
-		b.call("--checksetup").want(0)
+		b.sweep()
 		if status := b.read(b.pidFile() + ".exitcode"); status != "137" && (status != "" || testenv.Exists(b.pidFile())) {
 			t.Errorf("%s: the exit-code file has %q", stage, status)
 		}
@@ -104,7 +114,7 @@ func TestFaultSupervisorIsKilledAtEachStage(t *testing.T) {
 }
 
 // Evidence takes long to read from this job, which holds the supervisor in the middle of its kill.
-func TestGuestFaultSupervisorIsKilledDuringAKill(t *testing.T) {
+func TestFaultSupervisorIsKilledDuringAKill(t *testing.T) {
 	b := newRig(t).box("for i in 1 2 3 4 5 6; do setsid $workload -hold 10m mappings 60000 idle >>mapped & done; " +
 		`until [ "$(wc -l <mapped)" = 6 ]; do sleep 0.1; done; ` + overrun)
 	c := b.launch()
@@ -113,7 +123,7 @@ func TestGuestFaultSupervisorIsKilledDuringAKill(t *testing.T) {
 	}
 	testenv.Must(t, c.cmd.Process.Kill())
 	c.want(exitKilled)
-	b.call("--checksetup").want(0)
+	b.sweep()
 	testenv.Contains(t, b.verdict(), "outcome=killed_memory", limitPhrase(512))
 	b.ended(104)
 }
@@ -145,7 +155,7 @@ func TestFaultSupervisorIsStuck(t *testing.T) {
 	release()
 	check.want(0, "is stuck")
 	c.want(exitKilled)
-	b.call("--checksetup").want(0)
+	b.sweep()
 	b.ended(exitKilled)
 }
 

@@ -77,9 +77,9 @@ func soakOne(r *rig, n int) (kind string) {
 	}
 	moment := time.Duration(random.IntN(1500)) * time.Millisecond
 	if kind == "killed for memory" {
-		script, want = fmt.Sprintf("sleep %f; $workload -hold 10m hold 48", moment.Seconds()), 104
+		script, want = fmt.Sprintf("sleep %f; $workload -hold 10m hold 192", moment.Seconds()), 104
 	}
-	b := r.box(script).resize(32)
+	b := r.box(script).resize(128)
 	c := b.launch()
 	switch kind {
 	case "stopped by YARN":

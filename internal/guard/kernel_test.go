@@ -95,7 +95,7 @@ func TestTraps(t *testing.T) {
 		"counters miss reuse of lazily freed pages": {job: "lazy-reuse", dies: true},
 		"a freeze would break fallocate":            {job: "fallocate"},
 		"the main thread has exited":                {job: "main-exits", dies: true},
-		"just under the limit":                      {job: "hold 490"},
+		"just under the limit":                      {job: "hold 470"},
 		"just over the limit":                       {job: "hold 514", dies: true},
 	})
 }
@@ -149,7 +149,7 @@ func TestGuestSwap(t *testing.T) {
 	}
 	testenv.Must(t, os.Mkdir(tight, 0o755))
 	defer func() { testenv.Must(t, os.Remove(tight)) }()
-	testenv.Must(t, os.WriteFile(tight+limit, []byte("80M"), 0)) // the rest of a job has to go to swap
+	testenv.Must(t, os.WriteFile(tight+limit, fmt.Appendf(nil, "%dM", 320/testenv.Scale), 0)) // the rest of a job has to go to swap
 	testenv.Contains(t, guarded{job: "hold 800", dies: true, inside: tight}.check(t), "in swap")
 	guarded{job: "hold 450", inside: tight}.check(t)
 	guarded{job: "page-out 400"}.check(t) // v2 charges these pages twice

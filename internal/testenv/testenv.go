@@ -38,4 +38,4 @@ func NeedGuest(t testing.TB) {
 
 // Scale is what package tests divide sizes by, since touching memory is slow, above all under emulation.
 // The tests on real NodeManagers and the benchmarks use full sizes.
-const Scale = 4
+const Scale = 8
