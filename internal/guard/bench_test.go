@@ -20,9 +20,10 @@ func median(samples []float64) float64 {
 	return samples[len(samples)/2]
 }
 
-// timeToStop runs a job that prints its size as it grows. It returns the milliseconds from the last report
-// within the limit until the guard had killed the job and exited, which overstates the time to the stop.
-func timeToStop(b *testing.B, job string) float64 {
+// timeToStop runs a job that reports its size after each MiB. Both times are in milliseconds from its last
+// report within the limit: to when a report was due and never came, and to when the guard had exited.
+func timeToStop(b *testing.B, startMiB, quietMillis, rate int) (stopped, gone float64) {
+	job := fmt.Sprint("grow ", startMiB, quietMillis, rate)
 	cmd := guarded{job: job, dies: true, full: true}.command(b)
 	out, err := cmd.StdoutPipe()
 	testenv.Must(b, err)
@@ -38,34 +39,35 @@ func timeToStop(b *testing.B, job string) float64 {
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != MemoryKill || within == 0 {
 		b.Fatalf("ended with %v", cmd.ProcessState)
 	}
-	return float64(time.Now().UnixNano()-within) / 1e6
+	return float64(last-within)/1e6 + 1000/float64(rate), float64(time.Now().UnixNano()-within) / 1e6
 }
 
 func BenchmarkTimeToStop(b *testing.B) {
-	for name, job := range map[string]func() string{
-		"steady 100 MiB a second": func() string { return fmt.Sprintf("grow %d 0 100", 400+rand.IntN(20)) },
-		"burst after 10 s quiet":  func() string { return fmt.Sprintf("grow 505 %d 1000", 10000+rand.IntN(400)) },
+	for name, c := range map[string]struct{ startMiB, quietMillis, rate int }{
+		"steady 100 MiB a second": {400, 0, 100},
+		"burst after 10 s quiet":  {505, 10000, 1000},
 	} {
 		b.Run(name, func(b *testing.B) {
-			var samples []float64
-			for range 15 * b.N {
-				samples = append(samples, timeToStop(b, job()))
+			stopped, gone := make([]float64, 11*b.N), make([]float64, 11*b.N)
+			for i := range stopped { // the random part keeps the job out of step with the guard
+				stopped[i], gone[i] = timeToStop(b, c.startMiB, c.quietMillis+rand.IntN(400), c.rate)
 			}
-			b.ReportMetric(median(samples), "median-ms")
-			b.ReportMetric(slices.Max(samples), "worst-ms")
+			b.ReportMetric(median(stopped), "median-ms")
+			b.ReportMetric(slices.Max(stopped), "worst-ms")
+			b.ReportMetric(median(gone), "median-ms-to-exit")
 			b.ReportMetric(0, "ns/op")
 		})
 	}
 }
 
-// BenchmarkRereadMappedFile reads a file of twice the limit 100 times, with and without the guard in turn.
+// BenchmarkRereadMappedFile reads a file of twice the limit 40 times, with and without the guard in turn.
 func BenchmarkRereadMappedFile(b *testing.B) {
 	var ratios []float64
-	for i := range 10*b.N - 1 {
+	for i := range 11 * b.N {
 		var took [2]float64
 		for turn := range 2 {
 			side := (i + turn) % 2
-			cmd := guarded{job: "reread 1024 100", full: true}.command(b)
+			cmd := guarded{job: "reread 1024 40", full: true}.command(b)
 			if side == 0 {
 				args := cmd.Args[slices.Index(cmd.Args, "--")+1:]
 				cmd = exec.Command(args[0], args[1:]...)
