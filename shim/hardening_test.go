@@ -131,6 +131,7 @@ func TestHostileEnvironmentAndDescriptorsHaveNoEffect(t *testing.T) {
 	c := b.command(b.args()...)
 	c.cmd.ExtraFiles = []*os.File{nil, nil, nil, nil, nil, nil, stray}
 	c.cmd.Env = []string{"PATH=" + b.root + "/evil", "LD_PRELOAD=/evil.so", "GOMAXPROCS=500", "GOGC=off", "GOMEMLIMIT=1", "USER=root", "JOBS_OWN=kept"}
+	c.cmd.Path, c.cmd.Args = "/bin/sh", append([]string{"sh", "-c", `trap '' HUP INT PIPE TERM; exec "$@"`, "-"}, c.cmd.Args...)
 	c.start()
 	b.await("up")
 	if env := b.read(fmt.Sprintf("/proc/%d/environ", c.cmd.Process.Pid)); !strings.HasPrefix(env, "GOMAXPROCS=1\x00GOGC=25\x00") || strings.Contains(env, "\x00GOMEMLIMIT") {
@@ -138,7 +139,12 @@ func TestHostileEnvironmentAndDescriptorsHaveNoEffect(t *testing.T) {
 	}
 	b.proceed()
 	out := c.want(0).stdout.String()
-	testenv.Contains(t, out, "JOBS_OWN=kept\n", "\n0\n1\n2\n255\n", "SigIgn:\t0000000000000004") // bash itself ignores SIGQUIT
+	testenv.Contains(t, out, "JOBS_OWN=kept\n", "\n0\n1\n2\n255\n")
+	_, mask, _ := strings.Cut(out, "SigIgn:")
+	const trapped = 1<<(unix.SIGHUP-1) | 1<<(unix.SIGINT-1) | 1<<(unix.SIGPIPE-1) | 1<<(unix.SIGTERM-1)
+	if ignored, err := strconv.ParseUint(strings.TrimSpace(mask), 16, 64); err != nil || ignored&trapped != 0 {
+		t.Errorf("the job ignores the signals %x, %v", ignored, err)
+	}
 	if strings.Contains(out, "LD_PRELOAD") || strings.Contains(out, callerPrefix) || strings.Contains(out, "GOTRACEBACK") {
 		t.Errorf("the job got %s", out)
 	}

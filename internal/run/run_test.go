@@ -19,7 +19,14 @@ import (
 	"yarnshim/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m, "yarnshim", "workload") }
+func TestMain(m *testing.M) {
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) { // as in a background job; once it is caught, children get it at its default
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
+	testenv.Main(m, "yarnshim", "workload")
+}
 
 func program(t *testing.T, name string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
@@ -95,9 +102,6 @@ func TestCommandGetsJustWhatItWouldWithoutUs(t *testing.T) {
 
 func TestSignalsArePassedOn(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1} {
-		if signal.Ignored(sig) {
-			continue // under nohup the command rightly ignores it too
-		}
 		cmd := shell(t, fmt.Sprintf("trap 'exit 42' %d; echo up; while :; do sleep 0.05; done", sig))
 		started(t, cmd)
 		testenv.Must(t, cmd.Process.Signal(sig))
