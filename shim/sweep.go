@@ -55,16 +55,21 @@ func (n *node) containerLedBy(pid int) *liveContainer {
 // the entry is then an orphan that is ours to bury.
 func rouse(e *state.Entry) bool {
 	_ = unix.Kill(e.Supervisor, unix.SIGCONT) // does nothing to a process that runs
-	// After the whole machine was paused, every supervisor looks stuck for a moment.
+	if !staysSilent(e) || !supervisorLives(e.Container) {
+		return false
+	}
+	say("warning: the supervisor of " + e.ID + " is stuck, so it and its container are killed")
+	_ = unix.Kill(e.Supervisor, unix.SIGKILL)
+	_ = killRemains(e.Container) // even if the supervisor is too stuck to die
+	e.Rest()
+	return e.Lock()
+}
+
+// staysSilent waits a little, because after the whole machine was paused every supervisor looks stuck.
+func staysSilent(e *state.Entry) bool {
 	for deadline := time.Now().Add(6 * time.Second); e.Silence() > stuckAfter; time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) && supervisorLives(e.Container) {
-			say("warning: the supervisor of " + e.ID + " is stuck, so it and its container are killed")
-			_ = unix.Kill(e.Supervisor, unix.SIGKILL)
-			_ = killRemains(e.Container) // even if the supervisor is too stuck to die
-			e.Rest()
-			return e.Lock()
-		} else if time.Now().After(deadline) {
-			break
+		if time.Now().After(deadline) {
+			return true
 		}
 	}
 	return false

@@ -89,17 +89,16 @@ func (w *watch) judge(terms Terms, l look, finished *scan) *Overrun {
 	}
 	if finished != nil {
 		charge := func(l look) uint64 { return l.charge(w.Accounting, finished.usage) }
-		confirmed := w.confirming
-		w.confirming = false
-		if charge(l) <= limit || confirmed {
-			w.peak = max(w.peak, charge(l))
-			if charge(l) <= limit {
-				return nil
-			}
+		charged := charge(l)
+		// A scan is not a snapshot: it can see one region before it is freed and another after it is filled.
+		if w.confirming = charged > limit && !w.confirming; w.confirming {
+			w.scanning = w.meter.background()
+			return nil
+		}
+		if w.peak = max(w.peak, charged); charged > limit {
 			return w.verdict(charge)
 		}
-		// A scan is not a snapshot: it can see one region before it is freed and another after it is filled.
-		w.confirming, w.scanning = true, w.meter.background()
+		return nil
 	}
 	if l.most > limit && w.scanning == nil && time.Since(w.scanned) >= scanGap(w.scanCost, limit, l.counters != nil && l.likely > limit) {
 		w.scanning = w.meter.background()
