@@ -20,6 +20,23 @@ func newFlags(command, help string) flags {
 	return flags{set, help}
 }
 
+// parseMixed is parse for a command whose options may also follow its operands, which it hands to check.
+func (f flags) parseMixed(args []string, check func(operands []string) error) (status int, ok bool) {
+	return f.parse(args, func() error {
+		var operands []string
+		for rest := f.Args(); len(rest) > 0; rest = f.Args() {
+			if taken := len(args) - len(rest); taken > 0 && args[taken-1] == "--" {
+				return check(append(operands, rest...))
+			}
+			operands, args = append(operands, rest[0]), rest[1:]
+			if err := f.Parse(args); err != nil {
+				return err
+			}
+		}
+		return check(operands)
+	})
+}
+
 // parse reads the arguments and then runs check. If ok is false, the command must exit with status.
 func (f flags) parse(args []string, check func() error) (status int, ok bool) {
 	err := f.Parse(args)

@@ -1,0 +1,11 @@
+package main
+
+import (
+	"fmt"
+	"os"
+)
+
+func metricsCommand([]string) int {
+	fmt.Fprintln(os.Stderr, "yarnshim metrics: not built yet")
+	return misuse
+}
