@@ -1,0 +1,76 @@
+package record
+
+// Outcome is how a container ended, and so who ended it.
+type Outcome string
+
+// The outcomes.
+const (
+	Succeeded       Outcome = "succeeded"
+	Failed          Outcome = "failed"
+	KilledMemory    Outcome = "killed_memory"
+	KilledByYARN    Outcome = "killed_by_yarn"
+	KilledByHostOOM Outcome = "killed_by_host_oom"
+	KilledBySignal  Outcome = "killed_by_signal"
+	Unfinished      Outcome = "unfinished"
+)
+
+// End is the last line. Its totals cover every reading, whether or not that was kept.
+type End struct {
+	T        Millis  `json:"t"`
+	Outcome  Outcome `json:"outcome"`
+	ExitCode int     `json:"exit_code"`
+	Signal   int     `json:"signal,omitempty"`
+
+	SizeBytes          uint64   `json:"size_bytes"`
+	PeakHeldBytes      uint64   `json:"peak_held_bytes"`
+	PeakRSSBytes       uint64   `json:"peak_rss_bytes"`
+	ChargedBytes       uint64   `json:"charged_bytes,omitempty"` // what a kill for memory rested on
+	HeldByteSeconds    float64  `json:"held_byte_seconds"`
+	GrantedByteSeconds float64  `json:"granted_byte_seconds"`
+	WouldKill          []string `json:"would_kill,omitempty"` // the accountings under which it passed its limit
+	KernelKills        uint64   `json:"kernel_kills,omitempty"`
+
+	Errors          []Error   `json:"errors,omitempty"`
+	Processes       []Process `json:"processes,omitempty"` // at a kill, largest first
+	Mappings        []Mapping `json:"mappings,omitempty"`  // likewise
+	Leftovers       []Process `json:"leftovers,omitempty"` // those that outlived the leader
+	SharedLeftBytes uint64    `json:"shared_left_bytes,omitempty"`
+}
+
+// Error names a failure that the job's own log reports. The log's text is never copied.
+type Error string
+
+// The errors.
+const (
+	HeapError      Error = "heap"      // OutOfMemoryError: Java heap space, or GC overhead limit exceeded
+	DirectError    Error = "direct"    // OutOfMemoryError, of direct buffers
+	MetaspaceError Error = "metaspace" // OutOfMemoryError, of metaspace or class space
+	PythonError    Error = "python"    // MemoryError
+	NativeError    Error = "native"    // malloc or new failed
+	PeerError      Error = "peer"      // a connection was refused or lost
+)
+
+// Kind is the sort of program that a process runs.
+type Kind string
+
+// The kinds.
+const (
+	Java   Kind = "java"
+	Python Kind = "python"
+	Other  Kind = "other"
+)
+
+// Process is one process's share of held memory.
+type Process struct {
+	PID       int    `json:"pid"`
+	Name      string `json:"name"` // the kernel's, of at most 15 bytes
+	Kind      Kind   `json:"kind"`
+	HeldBytes uint64 `json:"held_bytes"`
+}
+
+// Mapping is one mapping's share of held memory.
+type Mapping struct {
+	PID       int    `json:"pid"`
+	Name      string `json:"name"` // a sort, such as "anonymous" or "Java heap", and never a file's name
+	HeldBytes uint64 `json:"held_bytes"`
+}

@@ -1,0 +1,120 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// Limits on what is read. A container that runs for a year writes about 20,000 lines.
+const (
+	MaxLineBytes = 1 << 20
+	MaxLines     = 200_000
+)
+
+// Reasons why a text gives no record.
+var (
+	ErrEmpty   = errors.New("it is empty")
+	ErrForeign = errors.New("it is not a yarnshim record")
+	ErrNewer   = errors.New("a newer yarnshim wrote it; upgrade to read it")
+)
+
+// Read calls visit for each record in a text: a relaunched container appends another to its file.
+// A record that lacks its end, or has damaged lines, is still visited, with a flaw that says so.
+// An error ends the reading, after a visit to what had been read.
+func Read(in io.Reader, visit func(r *Record, flaw error)) error {
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, MaxLineBytes+len("\r\n"))
+	p := parser{visit: visit}
+	defer p.flush()
+	for lines.Scan() {
+		if err := p.take(lines.Bytes()); err != nil {
+			return err
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return p.tooLong(p.number + 1)
+	case err == nil && p.record == nil:
+		return ErrEmpty
+	default:
+		return err
+	}
+}
+
+type parser struct {
+	visit  func(*Record, error)
+	number int // of the current line
+
+	record  *Record
+	lines   int
+	damaged int // the first line that could not be read
+	last    int // the last line that could
+}
+
+func (p *parser) tooLong(number int) error { return fmt.Errorf("line %d is longer than 1 MiB", number) }
+
+func (p *parser) take(text []byte) error {
+	if p.number++; len(text) > MaxLineBytes {
+		return p.tooLong(p.number)
+	}
+	if text = bytes.TrimSpace(text); len(text) == 0 {
+		return nil
+	}
+	var line Line
+	err := json.Unmarshal(text, &line) // a field of the wrong type leaves the others filled in
+	switch p.lines++; {
+	case line.Format > Format:
+		return fmt.Errorf("format %d: %w", line.Format, ErrNewer)
+	case err == nil && line.Format == Format && line.Start != nil:
+		p.flush()
+		p.record, p.lines, p.damaged = &Record{}, 1, 0
+	case p.record == nil && bytes.HasPrefix(text, []byte(`{"format":1,"start"`)):
+		return errors.New("its first line is cut off or damaged")
+	case p.record == nil:
+		return ErrForeign
+	case p.lines > MaxLines:
+		return fmt.Errorf("it has more than %d lines", MaxLines)
+	case err != nil || line.Start != nil:
+		p.damaged = cmp.Or(p.damaged, p.number)
+		return nil
+	}
+	p.record.Add(line)
+	p.last = p.number
+	return nil
+}
+
+func (p *parser) flush() {
+	if p.record == nil {
+		return
+	}
+	var flaw error
+	switch {
+	case p.damaged > p.last && p.record.End == nil:
+		flaw = fmt.Errorf("it is cut off in line %d, so how the container ended is not known", p.damaged)
+	case p.damaged > 0:
+		flaw = fmt.Errorf("line %d is damaged, and such lines were left out", p.damaged)
+	case p.record.End == nil:
+		flaw = errors.New("it has no end: the container still runs, its supervisor died, or the file is cut off")
+	}
+	p.record.Sort()
+	p.visit(p.record, flaw)
+}
+
+// Sort puts each series in order. A file is not: the last seconds are written again at the end, in full.
+func (r *Record) Sort() {
+	r.Samples = ordered(r.Samples, func(s Sample) Millis { return s.T })
+	r.Splits = ordered(r.Splits, func(s Split) Millis { return s.T })
+	r.JVMs = ordered(r.JVMs, func(s JVM) Millis { return s.T })
+	r.Events = ordered(r.Events, func(s Event) Millis { return s.T })
+}
+
+func ordered[T comparable](series []T, at func(T) Millis) []T {
+	slices.SortStableFunc(series, func(a, b T) int { return cmp.Compare(at(a), at(b)) })
+	return slices.Compact(series)
+}

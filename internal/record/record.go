@@ -1,0 +1,145 @@
+// Package record is the format of yarnshim.jsonl: one container's memory over time, and how it ended.
+// docs/record.md describes it. Within a format, fields and line types are only ever added.
+//
+// A record in a log folder belongs to the job's user, so a reader must treat all of it as untrusted.
+package record
+
+import "time"
+
+const (
+	// Format is the version that this release writes, and the newest that it reads.
+	Format = 1
+	// FileName is a record's name in a container's log folder.
+	FileName = "yarnshim.jsonl"
+)
+
+// Millis is a time since the container's start, or a length of time, in milliseconds.
+type Millis int64
+
+// Duration converts m.
+func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// Record is one run of one container. Each series is in order of time.
+type Record struct {
+	Start   Start
+	Job     Job // the zero Job if the program was not recognised
+	Samples []Sample
+	Splits  []Split
+	JVMs    []JVM
+	Events  []Event
+	End     *End // nil while it runs, or if its supervisor died
+}
+
+// At turns a time within the record into a date.
+func (r *Record) At(t Millis) time.Time { return r.Start.Time.Add(t.Duration()) }
+
+// Start is the first line.
+type Start struct {
+	ID            string      `json:"id"`
+	Application   string      `json:"application,omitempty"` // empty for "yarnshim run"
+	User          string      `json:"user"`                  // who submitted it
+	Node          string      `json:"node"`
+	Time          time.Time   `json:"time"`
+	SizeBytes     uint64      `json:"size_bytes"` // 0 if unknown
+	MarginPercent float64     `json:"margin_percent,omitempty"`
+	Mode          string      `json:"mode"`
+	Accounting    string      `json:"accounting"`
+	Allocation    *Allocation `json:"allocation,omitempty"`
+	Version       string      `json:"version"` // yarnshim's
+}
+
+// Allocation is how YARN rounds requests, by the NodeManager's copy of the settings.
+type Allocation struct {
+	MinimumBytes uint64 `json:"minimum_bytes"`
+	StepBytes    uint64 `json:"step_bytes"`
+	MaximumBytes uint64 `json:"maximum_bytes"`
+}
+
+// Frameworks, and the roles of their containers.
+const (
+	Spark     = "spark"
+	MapReduce = "mapreduce"
+
+	Executor = "executor"
+	Driver   = "driver" // Spark's, in cluster mode
+	Master   = "master" // any other application master
+	Map      = "map"
+	Reduce   = "reduce"
+)
+
+// Job is what runs in the container. A later line replaces an earlier one.
+type Job struct {
+	Framework string            `json:"framework,omitempty"`
+	Version   string            `json:"version,omitempty"`
+	Role      string            `json:"role,omitempty"`
+	Name      string            `json:"name,omitempty"`      // the application's, or failing that the program's
+	Settings  map[string]string `json:"settings,omitempty"`  // only named keys, with values that are sizes, numbers or switches
+	Libraries []string          `json:"libraries,omitempty"` // xgboost, lightgbm
+
+	// These describe its first JVM.
+	Java         string `json:"java,omitempty"`
+	Collector    string `json:"collector,omitempty"`
+	MaxHeapBytes uint64 `json:"max_heap_bytes,omitempty"`
+	OOMHook      bool   `json:"oom_hook,omitempty"` // it is set to end itself on an OutOfMemoryError
+}
+
+// Sample is a cheap reading of the whole container, in bytes.
+type Sample struct {
+	T      Millis `json:"t"`
+	Held   uint64 `json:"held"`
+	Anon   uint64 `json:"anon,omitempty"`
+	Shared uint64 `json:"shared,omitempty"`
+	Swap   uint64 `json:"swap,omitempty"`
+	Cache  uint64 `json:"cache,omitempty"`
+	RSS    uint64 `json:"rss,omitempty"` // what YARN's RSS rule would charge, as last read
+	CPU    Millis `json:"cpu,omitempty"` // used so far, as last read
+}
+
+// Parts divide held memory, in bytes.
+type Parts struct {
+	Heap   uint64 `json:"heap,omitempty"`   // what is resident of JVM heaps
+	Native uint64 `json:"native,omitempty"` // the rest of the JVMs; with neither JVM nor Python, every process
+	Python uint64 `json:"python,omitempty"`
+	Other  uint64 `json:"other,omitempty"`  // other processes beside a JVM or Python
+	Shared uint64 `json:"shared,omitempty"` // shared memory, mapped or not, that is no heap
+}
+
+// Total is the held memory.
+func (p Parts) Total() uint64 { return p.Heap + p.Native + p.Python + p.Other + p.Shared }
+
+// Split is a reading of every process's smaps, in bytes. There are fewer of these than of samples.
+type Split struct {
+	T Millis `json:"t"`
+	Parts
+	File     uint64 `json:"file,omitempty"` // resident pages of mapped files
+	RSS      uint64 `json:"rss,omitempty"`
+	Hadoop28 uint64 `json:"hadoop28,omitempty"`
+	Hadoop29 uint64 `json:"hadoop29,omitempty"`
+}
+
+// JVM is a reading of one JVM's own counters, in bytes. Some collectors update them only when they run.
+type JVM struct {
+	T         Millis `json:"t"`
+	PID       int    `json:"pid"`
+	Used      uint64 `json:"used,omitempty"`
+	Committed uint64 `json:"committed,omitempty"`
+	Max       uint64 `json:"max,omitempty"`
+	Metaspace uint64 `json:"metaspace,omitempty"`
+	GC        Millis `json:"gc,omitempty"`      // paused so far
+	Starved   Millis `json:"starved,omitempty"` // when it last collected the whole heap for want of room
+}
+
+// Kinds of event.
+const (
+	Resized       = "resized"         // Bytes is the new size
+	NearLimit     = "near_limit"      // Bytes was held
+	HeapCannotFit = "heap_cannot_fit" // Bytes is the maximum heap
+	WouldKill     = "would_kill"      // Bytes was charged, and only observing spared it
+)
+
+// Event is something that happened once.
+type Event struct {
+	T     Millis `json:"t"`
+	Kind  string `json:"kind"`
+	Bytes uint64 `json:"bytes"`
+}
