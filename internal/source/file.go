@@ -1,0 +1,119 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"yarnshim/internal/record"
+)
+
+const bufferBytes = 32 << 10
+
+var (
+	errIrregular = errors.New("it is a link, a pipe or a device, and in a log folder only a plain file is a record")
+	errNoRecords = errors.New("there is no " + record.FileName + " in it, at any depth")
+)
+
+// path reads what the user named. That may be a link or a pipe, unless a job could have put it there.
+func (f finder) path(path string) {
+	if filepath.Base(path) == record.FileName && isContainer(folderName(path)) {
+		f.plainFile(path)
+		return
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if f.folder(path) == 0 {
+			f.skip(path, errNoRecords)
+		}
+		return
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		f.skip(path, err)
+		return
+	}
+	defer file.Close()
+	f.text(path, file)
+}
+
+func folderName(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	return filepath.Base(filepath.Dir(path))
+}
+
+// folder reads a tree without following links, and returns how many things it read or complained of.
+// All else in a container's own folder is the job's, and is left alone.
+func (f finder) folder(dir string) (tried int) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		f.skip(dir, err)
+		tried++
+	}
+	ownedByJob := isContainer(folderName(filepath.Join(dir, record.FileName)))
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case ownedByJob && name != record.FileName:
+		case entry.IsDir() && !ownedByJob:
+			tried += f.folder(filepath.Join(dir, name))
+		case filepath.Ext(name) == ".jsonl" || isContainer(name): // "yarn logs -out" names files after containers
+			f.plainFile(filepath.Join(dir, name))
+			tried++
+		}
+	}
+	return tried
+}
+
+func (f finder) plainFile(path string) {
+	file, err := openPlain(path)
+	if err != nil {
+		f.skip(path, err)
+		return
+	}
+	defer file.Close()
+	if filepath.Base(path) == record.FileName {
+		f.check(path, f.records(path, folderName(path), decoded(file)))
+	} else {
+		f.text(path, file)
+	}
+}
+
+func openPlain(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if errors.Is(err, syscall.ELOOP) {
+		return nil, errIrregular
+	} else if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		file.Close()
+		return nil, errIrregular
+	}
+	return file, nil
+}
+
+func decoded(in io.Reader) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(in, bufferBytes), unicode.BOMOverride(transform.Nop))
+}
+
+// text reads either records or the output of "yarn logs".
+func (f finder) text(source string, in io.Reader) {
+	text := bufio.NewReader(decoded(in))
+	head, err := text.Peek(text.Size())
+	switch head = bytes.TrimSpace(head); {
+	case err != nil && !errors.Is(err, io.EOF):
+		f.skip(source, err)
+	case len(head) == 0 && err != nil || bytes.HasPrefix(head, []byte("{")):
+		f.check(source, f.records(source, "", text))
+	default:
+		f.check(source, f.logs(source, text))
+	}
+}

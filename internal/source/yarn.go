@@ -1,0 +1,99 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"yarnshim/internal/record"
+)
+
+// YARN looks ids up with "yarn logs", and gives each call a limited time.
+func YARN(timeout time.Duration) Lookup {
+	return func(id ID, f finder) {
+		ctx, cancel := context.WithTimeout(context.Background(), timeout)
+		defer cancel()
+		err := f.yarnLogs(ctx, id)
+		if err != nil && ctx.Err() != nil {
+			err = fmt.Errorf(`"yarn logs" did not finish within %v; is the ResourceManager up? --timeout allows longer`, timeout)
+		}
+		f.check(id.String(), err)
+	}
+}
+
+func (f finder) yarnLogs(ctx context.Context, id ID) error {
+	program, err := yarnProgram()
+	if err != nil {
+		return err
+	}
+	args := []string{"logs", "-applicationId", id.Application}
+	if id.Container != "" {
+		args = append(args, "-containerId", id.Container)
+	}
+	// Last, because a release that does not know the option stops parsing there, and prints every log.
+	cmd := exec.CommandContext(ctx, program, append(args, "-log_files", record.FileName)...)
+	var complaint tail
+	cmd.Stderr, cmd.WaitDelay = &complaint, time.Second
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { out.Close() })() // a wrapper's child may outlive it
+	unread := f.logs(id.String(), out)
+	if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf(`"yarn logs" failed (%w)%s`, err, complaint.quote())
+	}
+	if errors.Is(unread, errNotLogs) {
+		return fmt.Errorf(`"yarn logs" printed no %s%s`, record.FileName, complaint.quote())
+	}
+	return unread
+}
+
+func yarnProgram() (string, error) {
+	places := []string{"yarn"}
+	// Before PATH, where "yarn" may be the JavaScript package manager.
+	for _, variable := range []string{"HADOOP_HOME", "HADOOP_YARN_HOME"} {
+		if home := os.Getenv(variable); home != "" {
+			places = append([]string{filepath.Join(home, "bin", "yarn")}, places...)
+		}
+	}
+	for _, place := range places {
+		if path, err := exec.LookPath(place); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New(`an id needs Hadoop's "yarn" command, which is neither under HADOOP_HOME nor on PATH; ` +
+		`use --archive, or give the output of "yarn logs"`)
+}
+
+// tail keeps the end of what is written to it.
+type tail struct{ text []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.text = append(t.text, p...)
+	t.text = t.text[max(len(t.text)-bufferBytes, 0):]
+	return len(p), nil
+}
+
+// quote gives the last lines that are neither progress nor a stack's frames.
+func (t *tail) quote() string {
+	var lines []string
+	for line := range bytes.Lines(t.text) {
+		if text := strings.TrimSpace(string(line)); text != "" && line[0] != '\t' && !strings.Contains(text, " INFO ") {
+			lines = append(lines, fmt.Sprintf("%.300s", text))
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(lines[max(len(lines)-3, 0):], " / ")
+}
