@@ -1,0 +1,42 @@
+package live
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// Statuses returns those of living supervisors, in order of id. An error names the files that could
+// not be read, and the rest are still returned. A node that has launched nothing yet has none.
+func Statuses(stateDir string) ([]Status, error) {
+	var all []Status
+	err := eachStatus(folder(stateDir), func(file *os.File, alive bool) error {
+		if !alive {
+			return nil
+		}
+		s, written, err := readStatus(file)
+		if written && err == nil {
+			all = append(all, s)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return all, err
+}
+
+func readStatus(file *os.File) (s Status, written bool, err error) {
+	for pause := time.Microsecond; ; pause *= 2 {
+		text, err := contents(file)
+		if err != nil || len(text) == 0 {
+			return s, false, err
+		}
+		// A supervisor can lose its CPU in the middle of a write.
+		if s, err = parseStatus(text); !errors.Is(err, errTorn) || pause > 100*time.Millisecond {
+			return s, true, err
+		}
+		time.Sleep(pause)
+	}
+}
