@@ -1,0 +1,69 @@
+// Package cfgtext writes and edits container-executor.cfg. Package cfg says what a file means.
+package cfgtext
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Ours is the section that holds yarnshim's settings.
+const Ours = "yarnshim"
+
+// Key names a setting. Those above the first section have an empty Section.
+type Key struct{ Section, Name string }
+
+// ParseKey reads "SECTION/NAME" or "NAME".
+func ParseKey(text string) Key {
+	if section, name, found := strings.Cut(text, "/"); found {
+		return Key{section, name}
+	}
+	return Key{Name: text}
+}
+
+func (k Key) String() string { return strings.TrimPrefix(k.Section+"/"+k.Name, "/") }
+
+// Settings are a file's values.
+type Settings map[Key]string
+
+// Keys returns the keys in the order in which they are written.
+func (s Settings) Keys() []Key {
+	return slices.SortedFunc(maps.Keys(s), func(a, b Key) int {
+		return slices.Compare([]string{a.Section, a.Name}, []string{b.Section, b.Name})
+	})
+}
+
+// Render returns a whole file.
+func (s Settings) Render() (string, error) {
+	var out strings.Builder
+	section := ""
+	for _, key := range s.Keys() {
+		if err := check(key, s[key]); err != nil {
+			return "", err
+		}
+		if key.Section != section {
+			if section = key.Section; out.Len() > 0 {
+				out.WriteString("\n")
+			}
+			out.WriteString("[" + section + "]\n")
+		}
+		out.WriteString(key.Name + "=" + s[key] + "\n")
+	}
+	return out.String(), nil
+}
+
+// check refuses what would be read back as something else: the format has no escapes.
+func check(key Key, value string) error {
+	if key.Name == "" || strings.ContainsAny(key.Section+key.Name, "[]/") {
+		return fmt.Errorf("%.100q is not a key of container-executor.cfg; write NAME or SECTION/NAME", key)
+	}
+	for _, text := range []string{key.Section, key.Name, value} {
+		if strings.ContainsAny(text, "#=") || strings.ContainsFunc(text, unicode.IsControl) || text != strings.TrimSpace(text) || !utf8.ValidString(text) {
+			return fmt.Errorf("%.100q: container-executor.cfg cannot hold #, =, control characters, or space at either end; remove them", key)
+		}
+	}
+	return nil
+}
