@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"yarnshim/internal/conf/cfgtext"
+	"yarnshim/yarnconf"
 )
 
 // install takes the executor and the jar from make, so the cluster runs what is shipped.
@@ -50,21 +54,36 @@ func (c *Cluster) InstallExecutor(ctx context.Context, binary string) error {
 	return os.Rename(draft, c.Executor())
 }
 
-// SetExecutorSettings rewrites container-executor.cfg, with these key=value lines added to its
-// [yarnshim] section. It must not be called concurrently.
-func (c *Cluster) SetExecutorSettings(extra ...string) error {
+func (c *Cluster) daemonGroupName() (string, error) {
 	group, err := user.LookupGroupId(strconv.Itoa(c.folder.daemonGroup()))
+	if err != nil {
+		return "", err
+	}
+	return group.Name, nil
+}
+
+// SetExecutorSettings rewrites container-executor.cfg, with these key=value settings in its [yarnshim]
+// section. They win over the profile's and the harness's own. It must not be called concurrently.
+func (c *Cluster) SetExecutorSettings(extra ...string) error {
+	_, ours, err := yarnconf.Profile("yarnshim", c.options.Version)
 	if err != nil {
 		return err
 	}
-	lines := []string{
-		"yarn.nodemanager.linux-container-executor.group=" + group.Name,
-		"[yarnshim]",
-		"cgroup.parent=self",
-		"state.dir=" + c.folder.path(stateDir),
-	}
+	maps.Copy(ours, properties{"cgroup.parent": "self", "state.dir": c.folder.path(stateDir), "spool.dir": c.folder.path("node/spool")})
 	if !c.Setuid() {
-		lines = append(lines, "privilege=none")
+		ours["privilege"] = "none"
 	}
-	return publish(c.folder.path(confDir, "container-executor.cfg"), strings.Join(append(lines, extra...), "\n")+"\n")
+	for _, setting := range extra {
+		name, value, _ := strings.Cut(setting, "=")
+		ours[strings.TrimSpace(name)] = strings.TrimSpace(value)
+	}
+	group, err := c.daemonGroupName()
+	if err != nil {
+		return err
+	}
+	text, err := cfgtext.ForYarnshim(group, ours).Render()
+	if err != nil {
+		return err
+	}
+	return publish(c.folder.path(confDir, "container-executor.cfg"), text)
 }

@@ -4,37 +4,36 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"html"
 	"maps"
 	"math/rand/v2"
 	"net"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
+
+	"yarnshim/internal/cfg"
+	"yarnshim/yarnconf"
 )
 
 const nm = "yarn.nodemanager."
 
 type properties = map[string]string
 
-// pluginProperties are all that a site sets to enforce memory with yarnshim.
-func pluginProperties(executor string) properties {
-	return properties{
-		nm + "container-executor.class":       "yarnshim.Executor",
-		nm + "linux-container-executor.path":  executor,
-		nm + "pmem-check-enabled":             "false",
-		nm + "vmem-check-enabled":             "false",
-		nm + "elastic-memory-control.enabled": "false",
-	}
-}
-
-func (c *Cluster) profileProperties() properties {
+// profileProperties are those of "yarnshim conf render --profile yarnshim", fitted to this cluster.
+func (c *Cluster) profileProperties() (properties, error) {
 	if c.options.Profile == RSSPolling {
 		// From 3.2 the monitor kills nothing while "enforced" has its default, true.
-		return properties{nm + "resource.memory.enforced": "false", nm + "vmem-check-enabled": "false"}
+		return properties{nm + "resource.memory.enforced": "false", nm + "vmem-check-enabled": "false"}, nil
 	}
-	p := pluginProperties(c.Executor())
+	profile, _, err := yarnconf.Profile("yarnshim", c.options.Version)
+	if err != nil {
+		return nil, err
+	}
+	p := properties{}
+	for name, property := range profile {
+		p[name] = property.Value
+	}
+	p[nm+"linux-container-executor.path"] = c.Executor()
 	if c.options.Profile == BinaryAlone {
 		p[nm+"container-executor.class"] = "org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor"
 	}
@@ -42,7 +41,8 @@ func (c *Cluster) profileProperties() properties {
 		p[nm+"resource."+c.handlerController()+".enabled"] = "true"
 		p[nm+"linux-container-executor.cgroups.hierarchy"] = c.hierarchy()
 	}
-	return p
+	p[cfg.GroupKey], err = c.daemonGroupName()
+	return p, err
 }
 
 // nodeProperties describe a node that accepts any job, answers quickly and survives a restart.
@@ -133,8 +133,12 @@ func (c *Cluster) configure(context.Context) error {
 	if err != nil {
 		return err
 	}
+	profile, err := c.profileProperties()
+	if err != nil {
+		return err
+	}
 	maps.Copy(site, c.nodeProperties())
-	maps.Copy(site, c.profileProperties())
+	maps.Copy(site, profile)
 	if c.options.MapReduce {
 		maps.Copy(site, shuffleProperties())
 	}
@@ -153,9 +157,13 @@ func (c *Cluster) configure(context.Context) error {
 }
 
 func toXML(p properties) string {
-	var b strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(p)) {
-		fmt.Fprintf(&b, "  <property><name>%s</name><value>%s</value></property>\n", key, html.EscapeString(p[key]))
+	all := yarnconf.Properties{}
+	for name, value := range p {
+		all[name] = yarnconf.Property{Value: value}
 	}
-	return "<configuration>\n" + b.String() + "</configuration>\n"
+	text, err := all.Document()
+	if err != nil {
+		panic(err) // a test has named a property that XML cannot hold
+	}
+	return text
 }

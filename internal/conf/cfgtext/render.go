@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"yarnshim/internal/cfg"
 )
 
 // Ours is the section that holds yarnshim's settings.
@@ -28,6 +30,15 @@ func (k Key) String() string { return strings.TrimPrefix(k.Section+"/"+k.Name, "
 
 // Settings are a file's values.
 type Settings map[Key]string
+
+// ForYarnshim returns the least that yarnshim needs: the NodeManager's group, and its own section.
+func ForYarnshim(group string, ours map[string]string) Settings {
+	s := Settings{{Name: cfg.GroupKey}: group}
+	for name, value := range ours {
+		s[Key{Ours, name}] = value
+	}
+	return s
+}
 
 // Keys returns the keys in the order in which they are written.
 func (s Settings) Keys() []Key {
