@@ -25,7 +25,8 @@ type node struct {
 	jobs atomic.Int64
 }
 
-func startNode(t *testing.T, options cluster.Options) *node {
+// startCluster starts a cluster that ends with the test.
+func startCluster(t *testing.T, options cluster.Options) *cluster.Cluster {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("starts Hadoop")
@@ -44,6 +45,12 @@ func startNode(t *testing.T, options cluster.Options) *node {
 		}
 		testenv.Must(t, c.Close())
 	})
+	return c
+}
+
+func startNode(t *testing.T, options cluster.Options) *node {
+	t.Helper()
+	c := startCluster(t, options)
 	workload, err := testenv.Build(c.ScratchDir(), "workload")
 	testenv.Must(t, err)
 	testenv.Must(t, os.Chmod(workload, 0o755)) // whatever the umask
@@ -170,9 +177,7 @@ func (j *job) pid(key string) int {
 // cgroups returns the cgroups of a running job, by controller.
 func (j *job) cgroups() map[string]string {
 	j.t.Helper()
-	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", j.pid("leader")))
-	testenv.Must(j.t, err)
-	return cluster.CgroupPaths(string(content))
+	return cluster.CgroupPaths(j.pid("leader"))
 }
 
 // resize returns once the plugin has passed the new size on.

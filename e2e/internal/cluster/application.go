@@ -18,7 +18,7 @@ type Application struct {
 	ID string
 
 	cluster *Cluster
-	master  *daemon
+	master  *Daemon
 	orders  *os.File
 	numbers atomic.Int64
 	events  sync.Map      // "word number" to a chan []string that holds the event's details
@@ -34,7 +34,10 @@ func (c *Cluster) Submit(ctx context.Context) (*Application, error) {
 	a := &Application{cluster: c, orders: orders, gone: make(chan struct{})}
 	err := errors.Join(inErr, outErr)
 	if err == nil {
-		a.master, err = c.startJava("Master", pathOf(masterIn), pathOf(masterOut))
+		a.master = &Daemon{
+			cluster: c, name: "Master", args: append(c.Java(), "Master"), stdin: pathOf(masterIn), stdout: pathOf(masterOut),
+		}
+		err = a.master.Start()
 	}
 	if err != nil {
 		return nil, errors.Join(err, orders.Close(), events.Close())

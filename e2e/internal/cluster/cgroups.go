@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"yarnshim/procfs"
 )
 
 const cgroupRoot = "/sys/fs/cgroup"
@@ -22,26 +24,14 @@ type cgroups struct {
 	usable bool
 }
 
-// CgroupPaths parses a /proc/PID/cgroup file into a path for each controller, or for "" on v2.
-func CgroupPaths(content string) map[string]string {
-	paths := map[string]string{}
-	for line := range strings.Lines(content) {
-		if fields := strings.SplitN(strings.TrimSpace(line), ":", 3); len(fields) == 3 {
-			for controller := range strings.SplitSeq(fields[1], ",") {
-				paths[controller] = fields[2]
-			}
-		}
-	}
+// CgroupPaths returns a process's cgroup for each controller, or for "" on v2. Unreadable is the same as none.
+func CgroupPaths(pid int) map[string]string {
+	paths, _ := procfs.FS{Root: "/proc"}.Cgroups(pid)
 	return paths
 }
 
-func cgroupsOf(pid int) map[string]string {
-	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid)) // unreadable is the same as none
-	return CgroupPaths(string(content))
-}
-
 func planCgroups(name string) cgroups {
-	own := cgroupsOf(os.Getpid())
+	own := CgroupPaths(os.Getpid())
 	g := cgroups{v1: map[string]string{}}
 	for _, controller := range []string{"memory", "freezer", "cpu"} {
 		if path, mounted := own[controller]; mounted && own["memory"] != "" {
@@ -123,8 +113,8 @@ func (g cgroups) admit(pid int) (err error) {
 // enterScope moves the keeper, and so all that it will start, to a leaf of its scope.
 // systemd removes the scope once it is empty.
 func (c *Cluster) enterScope() error {
-	path := cgroupsOf(c.keeper.PID())[""]
-	if path == cgroupsOf(os.Getpid())[""] {
+	path := CgroupPaths(c.keeper.PID())[""]
+	if path == CgroupPaths(os.Getpid())[""] {
 		return errors.New("systemd gave no delegated scope")
 	}
 	c.cgroups.scope = filepath.Join(cgroupRoot, path)

@@ -1,4 +1,4 @@
-// Package cluster runs a real ResourceManager and NodeManager on loopback, for tests and the demo.
+// Package cluster runs real YARN and HDFS daemons on loopback, for tests and the demo.
 //
 // Root's cluster is laid out like a production node: the executor is setuid, the daemons run as
 // "daemon" and jobs as "nobody". Anyone else's runs as that user, with privilege=none. One cluster
@@ -10,10 +10,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"yarnshim/e2e/internal/keeper"
 )
@@ -50,13 +52,24 @@ type Options struct {
 	// MapReduce adds the shuffle service. That and MapReduce's application master can only listen
 	// on every address, so the cluster gets a network of its own, which needs root.
 	MapReduce bool
+	// SecondNode adds a NodeManager, with an executor and folders of its own. It is not for MapReduce,
+	// CPUCgroups or BinaryAlone.
+	SecondNode bool
+	// LogAggregation uploads the logs of an application that has ended, to HDFS if there is one.
+	LogAggregation bool
+	// HDFS adds a NameNode and a DataNode, as the default file system.
+	HDFS bool
+	// HDFSProperties are added to hdfs-site.xml, and win over the harness's own.
+	HDFSProperties map[string]string
+	// NoYARN leaves out the ResourceManager, the NodeManager and the executor.
+	NoYARN bool
 	// Properties are added to yarn-site.xml, and win over the harness's own.
 	Properties map[string]string
 	// Progress, if set, is told of each slow step.
 	Progress func(format string, args ...any)
 }
 
-// Cluster is one node. Its methods may be called concurrently, except those that say otherwise.
+// Cluster is a set of daemons, and its own first node. Its methods may be called concurrently, except those that say otherwise.
 type Cluster struct {
 	options Options
 	hadoop  hadoop
@@ -65,18 +78,24 @@ type Cluster struct {
 	lock    *os.File
 	keeper  *keeper.Keeper
 
-	resourceManager, nodeManager *daemon
+	port    *atomic.Int32 // the last one given out
+	daemons *sync.Map     // from the pid of every daemon ever started to its log
+
+	resourceManager, nodeManager *Daemon
+	second                       *Cluster // a copy with another folder and NodeManager, or nil
+	hdfs                         *HDFS
 }
 
-// Start returns once the NodeManager has registered. The context bounds only the start.
+// Start returns once every daemon is ready. The context bounds only the start.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if options.Progress == nil {
 		options.Progress = func(string, ...any) {}
 	}
-	c := &Cluster{options: options}
+	c := &Cluster{options: options, port: new(atomic.Int32), daemons: new(sync.Map)}
+	c.port.Store(firstPort + rand.Int32N(5000))
 	for _, step := range []func(context.Context) error{
 		c.takeLock, c.fetchHadoop, c.makeFolder, c.startKeeper, c.makeCgroups,
-		c.install, c.configure, c.startDaemons,
+		c.planYARN, c.addSecondNode, c.setUpNodes, c.configureHDFS, c.launchYARN, c.startHDFS, c.awaitYARN,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(fmt.Errorf("start Hadoop %s: %w", options.Version, err), c.Close())
@@ -125,10 +144,12 @@ func (c *Cluster) Leftovers() []string {
 	var found []string
 	for _, pid := range c.keeper.Descendants() {
 		cmdline, err := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-		args := strings.Split(string(cmdline), "\x00")
-		if err == nil && !slices.Contains(args, daemonMark) {
-			found = append(found, fmt.Sprintf("process %d: %.200s", pid, strings.Join(args, " ")))
+		if _, isDaemon := c.daemons.Load(pid); err == nil && !isDaemon {
+			found = append(found, fmt.Sprintf("process %d: %.200s", pid, strings.ReplaceAll(string(cmdline), "\x00", " ")))
 		}
 	}
-	return slices.Concat(found, c.cgroups.ofContainers(), c.folder.stateEntries())
+	for _, node := range c.nodes() {
+		found = append(found, node.folder.stateEntries()...)
+	}
+	return append(found, c.cgroups.ofContainers()...)
 }

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 )
@@ -81,13 +80,15 @@ func (c *Container) Resize(ctx context.Context, memoryMiB int) error {
 	return err
 }
 
+// LogDir returns the container's log folder, on whichever node it ran, or "" while there is none.
+func (c *Container) LogDir() string { return c.app.cluster.findLogs(c.app.ID + "/" + c.ID) }
+
 // Log returns a file from the container's log folder, or "" while there is none.
 func (c *Container) Log(name string) string {
-	content, _ := os.ReadFile(c.app.cluster.folder.path(logDir, c.app.ID, c.ID, name))
-	return string(content)
+	return contentOf(c.app.cluster.findLogs(filepath.Join(c.app.ID, c.ID, name)))
 }
 
-// PrivateDir returns the NodeManager's own folder for the container, which holds its pid file.
+// PrivateDir returns the first NodeManager's own folder for the container, which holds its pid file.
 func (c *Container) PrivateDir() string {
 	return c.app.cluster.folder.path(localDir, "nmPrivate", c.app.ID, c.ID)
 }

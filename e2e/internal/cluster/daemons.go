@@ -2,64 +2,136 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
 	"yarnshim/e2e/internal/keeper"
 )
 
-// daemonMark is on the command line of the harness's own JVMs, to tell them from containers.
-const daemonMark = "-Dyarnshim.harness=true"
+// Daemon is a server that runs as the daemons' account until it is killed or the cluster closes.
+// Kill and Start must not be called concurrently with its other methods.
+type Daemon struct {
+	cluster       *Cluster
+	name          string
+	args          []string
+	stdin, stdout string // with no stdout, that goes to the log too
 
-// daemon is a JVM that the harness started.
-type daemon struct {
-	name    string
 	log     string
 	process *os.Process
 }
 
-// startJava runs a class as the daemons' account. With no stdout, that goes to the log too.
-func (c *Cluster) startJava(class, stdin, stdout string) (*daemon, error) {
-	name := class[strings.LastIndexByte(class, '.')+1:]
-	log, err := os.CreateTemp(c.folder.path(daemonLogDir), name+"-*.log")
-	if err != nil {
-		return nil, err
-	}
-	log.Close()
-	if stdout == "" {
-		stdout = log.Name()
-	}
-	process, err := c.keeper.Run(keeper.Command{
-		Args: append(c.Java(), daemonMark, class),
-		Env: []string{
-			"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "MALLOC_ARENA_MAX=2",
-			"JAVA_HOME=" + c.hadoop.java.home, "HADOOP_HOME=" + c.folder.root,
-		},
-		Dir:   c.folder.path("node"),
-		Stdin: stdin, Stdout: stdout, Stderr: log.Name(),
-		User: c.folder.daemons,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &daemon{name: name, log: log.Name(), process: process}, c.cgroups.admit(process.Pid)
+// StartDaemon starts a program, given by its full path, and does not wait for it to be ready.
+// The name is for its log and for errors.
+func (c *Cluster) StartDaemon(name string, args ...string) (*Daemon, error) {
+	d := &Daemon{cluster: c, name: name, args: args, stdin: os.DevNull}
+	return d, d.Start()
 }
 
-func (d *daemon) alive() bool { return d.process.Signal(syscall.Signal(0)) == nil }
+func (c *Cluster) startClass(class string) (*Daemon, error) {
+	return c.StartDaemon(class[strings.LastIndexByte(class, '.')+1:], append(c.Java(), class)...)
+}
+
+// Start starts the daemon again after Kill, with a new log.
+func (d *Daemon) Start() (err error) {
+	c := d.cluster
+	if d.log, err = c.newLog(d.name); err != nil {
+		return err
+	}
+	command := c.command(d.args, d.log)
+	command.Stdin = d.stdin
+	if d.stdout != "" {
+		command.Stdout = d.stdout
+	}
+	if d.process, err = c.keeper.Run(command); err != nil {
+		return err
+	}
+	c.daemons.Store(d.process.Pid, d.log)
+	return c.cgroups.admit(d.process.Pid)
+}
+
+func (c *Cluster) newLog(name string) (string, error) {
+	log, err := os.CreateTemp(c.folder.path(daemonLogDir), name+"-*.log")
+	if err != nil {
+		return "", err
+	}
+	return log.Name(), log.Close()
+}
+
+// command describes a process of the daemons' account.
+func (c *Cluster) command(args []string, log string) keeper.Command {
+	return keeper.Command{
+		Args: args,
+		Env: []string{
+			"PATH=" + c.ToolDir() + ":/usr/bin:/bin", "LANG=C.UTF-8", "MALLOC_ARENA_MAX=2",
+			"JAVA_HOME=" + c.hadoop.java.home, "HADOOP_HOME=" + c.folder.root, "HADOOP_CONF_DIR=" + c.ConfDir(),
+		},
+		Dir:   c.folder.path("node"),
+		Stdin: os.DevNull, Stdout: log, Stderr: log,
+		User: c.folder.daemons,
+	}
+}
+
+// Signal sends the daemon a signal, such as SIGSTOP to make it hang.
+func (d *Daemon) Signal(signal syscall.Signal) error {
+	if err := d.process.Signal(signal); err != nil {
+		return fmt.Errorf("signal the %s: %w", d.name, err)
+	}
+	return nil
+}
+
+// Kill sends the daemon SIGKILL, and waits until it is gone.
+func (d *Daemon) Kill(ctx context.Context) error {
+	if err := d.Signal(syscall.SIGKILL); err != nil {
+		return err
+	}
+	return awaitEnd(ctx, "the "+d.name, d.process)
+}
+
+func alive(p *os.Process) bool { return p.Signal(syscall.Signal(0)) == nil }
+
+func awaitEnd(ctx context.Context, name string, p *os.Process) error {
+	return poll(ctx, name+" to end", func() (bool, error) { return !alive(p), nil })
+}
+
+// Log returns what the daemon has written since it was last started.
+func (d *Daemon) Log() string { return contentOf(d.log) }
+
+// contentOf returns "" for a file that is not there.
+func contentOf(path string) string {
+	content, _ := os.ReadFile(path)
+	return string(content)
+}
+
+// Await waits until Log holds a phrase. It fails at once if this daemon, or one that it needs, exits.
+func (d *Daemon) Await(ctx context.Context, phrase string, needs ...*Daemon) error {
+	err := poll(ctx, fmt.Sprintf("the %s to log %q", d.name, phrase), func() (bool, error) {
+		for _, each := range append(needs, d) {
+			if !alive(each.process) {
+				return false, errors.New("the " + each.name + " has exited")
+			}
+		}
+		return strings.Contains(d.Log(), phrase), nil
+	})
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, d.cluster.Trouble())
+	}
+	return nil
+}
 
 // explain adds the end of the daemon's log to an error.
-func (d *daemon) explain(err error) error {
+func (d *Daemon) explain(err error) error {
 	return fmt.Errorf("%w\n%s", err, troubleIn(d.log))
 }
 
 // troubleIn returns the end of a log, without its routine lines and stack frames.
 func troubleIn(log string) string {
-	content, _ := os.ReadFile(log) // only ever added to another error
 	var lines []string
-	for line := range strings.Lines(string(content)) {
+	for line := range strings.Lines(contentOf(log)) {
 		if !strings.Contains(line, " INFO ") && !strings.HasPrefix(line, "\tat ") {
 			lines = append(lines, fmt.Sprintf("%.400s", strings.TrimSpace(line)))
 		}
@@ -69,45 +141,10 @@ func troubleIn(log string) string {
 
 // Trouble returns the latest warnings and errors from the daemons' logs.
 func (c *Cluster) Trouble() string {
-	return troubleIn(c.resourceManager.log) + troubleIn(c.nodeManager.log)
-}
-
-func (c *Cluster) startDaemons(ctx context.Context) (err error) {
-	c.options.Progress("starting a Hadoop %s ResourceManager and NodeManager", c.options.Version)
-	const class = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"
-	if c.resourceManager, err = c.startJava(class, os.DevNull, ""); err != nil {
-		return err
+	var parts []string
+	for _, log := range c.daemons.Range {
+		parts = append(parts, troubleIn(log.(string)))
 	}
-	return c.StartNodeManager(ctx)
-}
-
-// StartNodeManager starts the NodeManager again after KillNodeManager. It recovers its containers.
-// It must not be called concurrently.
-func (c *Cluster) StartNodeManager(ctx context.Context) error {
-	node, err := c.startJava("org.apache.hadoop.yarn.server.nodemanager.NodeManager", os.DevNull, "")
-	if err != nil {
-		return err
-	}
-	c.nodeManager = node
-	err = poll(ctx, "the NodeManager to register", func() (bool, error) {
-		for _, d := range []*daemon{c.resourceManager, node} {
-			if !d.alive() {
-				return false, fmt.Errorf("the %s has exited", d.name)
-			}
-		}
-		log, err := os.ReadFile(node.log)
-		return strings.Contains(string(log), "Registered with ResourceManager"), err
-	})
-	if err != nil {
-		return fmt.Errorf("%w\n%s", err, c.Trouble())
-	}
-	return nil
-}
-
-// KillNodeManager sends the NodeManager SIGKILL, and waits until it is gone. Its containers run on.
-func (c *Cluster) KillNodeManager(ctx context.Context) error {
-	if err := c.nodeManager.process.Kill(); err != nil {
-		return fmt.Errorf("kill the NodeManager: %w", err)
-	}
-	return poll(ctx, "the NodeManager to die", func() (bool, error) { return !c.nodeManager.alive(), nil })
+	slices.Sort(parts)
+	return strings.Join(parts, "")
 }

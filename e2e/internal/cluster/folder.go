@@ -23,6 +23,8 @@ const (
 	executorFile = "bin/container-executor"
 	pluginJar    = "bin/yarnshim-plugin.jar"
 	confDir      = "etc/hadoop" // where the executor looks, from its own folder
+	toolDir      = "tools"
+	spoolDir     = "node/spool"
 	stateDir     = "state"
 	scratchDir   = "scratch"
 	daemonLogDir = "daemon-logs"
@@ -66,10 +68,10 @@ func lookUp(name string) (*syscall.Credential, error) {
 }
 
 func (f folder) layOut() (err error) {
-	for _, dir := range []string{"bin", "etc", confDir, stateDir, scratchDir, daemonLogDir, "node"} {
+	for _, dir := range []string{"bin", "etc", confDir, stateDir, scratchDir, daemonLogDir, toolDir, "node"} {
 		err = errors.Join(err, makeOpenDir(f.path(dir)))
 	}
-	err = errors.Join(err, f.giveToDaemons(f.path("node")))
+	err = errors.Join(err, os.Mkdir(f.path(spoolDir), 0o700), f.giveToDaemons(f.path("node")))
 	if f.daemons != nil { // an ordinary user's folder stays private
 		err = errors.Join(err, os.Chmod(f.root, 0o755), os.Chmod(f.path(scratchDir), os.ModeSticky|0o777))
 	}
@@ -119,7 +121,7 @@ func (f folder) stateEntries() (found []string) {
 // ScratchDir returns a folder that the caller, the daemons and jobs can all write to.
 func (c *Cluster) ScratchDir() string { return c.folder.path(scratchDir) }
 
-// LocalDir returns the NodeManager's one local directory.
+// LocalDir returns the first NodeManager's one local directory.
 func (c *Cluster) LocalDir() string { return c.folder.path(localDir) }
 
 // publish replaces a file in one step with one that the cluster's accounts can read, whatever the umask.
