@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -48,6 +47,7 @@ func Read(in io.Reader, visit func(r *Record, flaw error)) error {
 }
 
 type parser struct {
+	decoder
 	visit  func(*Record, error)
 	number int // of the current line
 
@@ -66,8 +66,7 @@ func (p *parser) take(text []byte) error {
 	if text = bytes.TrimSpace(text); len(text) == 0 {
 		return nil
 	}
-	var line Line
-	err := json.Unmarshal(text, &line) // a field of the wrong type leaves the others filled in
+	line, err := p.decode(text)
 	switch p.lines++; {
 	case line.Format > Format:
 		return fmt.Errorf("format %d: %w", line.Format, ErrNewer)
