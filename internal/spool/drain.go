@@ -1,0 +1,65 @@
+package spool
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// ErrBusy says that another process holds the spool's lock.
+var ErrBusy = errors.New("another archiver is at work on it")
+
+// Lock keeps other archivers out until the file is closed or the process ends. Put takes no notice of it.
+func Lock(dir string) (*os.File, error) {
+	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		return f, nil
+	}
+	f.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		err = ErrBusy
+	}
+	return nil, &os.PathError{Op: "lock", Path: dir, Err: err}
+}
+
+// Recount gives the room of removed records back to Put, and clears away what killed writers left.
+func Recount(dir string) error {
+	// It creates no count, which if root's would shut the supervisors out.
+	used, err := openRegular(filepath.Join(dir, usedName), os.O_WRONLY|syscall.O_NOFOLLOW)
+	if gone(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer used.Close()
+	before, errBefore := used.Stat()
+	found, errSurvey := survey(dir)
+	after, errAfter := used.Stat()
+	if err := errors.Join(errBefore, errSurvey, errAfter); err != nil {
+		return err
+	}
+	return used.Truncate(found + after.Size() - before.Size())
+}
+
+func survey(dir string) (found int64, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, e := range entries {
+		info, failed := e.Info()
+		switch {
+		case gone(failed):
+		case failed != nil:
+			return 0, failed
+		case waiting(e.Name()):
+			found += blocks(info.Size())
+		case strings.HasPrefix(e.Name(), partialPrefix) && time.Since(info.ModTime()) > time.Hour:
+			err = errors.Join(err, os.Remove(filepath.Join(dir, e.Name())))
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,108 @@
+// Package spool is the folder in which finished records wait for the archive, one file each.
+//
+// The setuid binary links it. Writers share no lock: their two counts are the lengths of files
+// that they append to, so none waits for another or has to list the folder.
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"yarnshim/internal/record"
+)
+
+// DefaultDir is the spool of a node that sets no spool.dir.
+const DefaultDir = "/var/spool/yarnshim"
+
+const (
+	suffix        = ".jsonl"
+	partialPrefix = ".partial-"
+	usedName      = ".used"     // a byte for each block that waiting records take
+	droppedPrefix = ".dropped-" // with the day; a byte for each record
+	blockBytes    = 4096
+)
+
+func blocks(bytes int64) int64 { return (bytes + blockBytes - 1) / blockBytes }
+
+// Put adds a finished record, unless the spool would then take more than limitBytes. A record that is
+// not added, for that reason or with an error, is counted as dropped. Put starts no goroutine.
+func Put(dir string, r *record.Record, limitBytes uint64) (dropped bool, err error) {
+	text := r.Marshal()
+	fits, err := reserve(dir, blocks(int64(len(text))), int64(limitBytes/blockBytes))
+	if fits {
+		if err = write(dir, text); err == nil {
+			return false, nil
+		}
+	}
+	if err = errors.Join(err, countDrop(dir)); err != nil {
+		return true, fmt.Errorf("spool the record: %w", err)
+	}
+	return true, nil
+}
+
+// reserve looks before it appends, so that a full spool's count stays put, and after, because others append too.
+func reserve(dir string, need, limit int64) (fits bool, err error) {
+	used, err := openCount(dir, usedName)
+	if err != nil {
+		return false, err
+	}
+	defer used.Close()
+	if before, err := used.Seek(0, io.SeekEnd); err != nil || before+need > limit {
+		return false, err
+	}
+	if _, err := used.Write(make([]byte, need)); err != nil {
+		return false, err
+	}
+	after, err := used.Seek(0, io.SeekCurrent)
+	return err == nil && after <= limit, err
+}
+
+func countDrop(dir string) error {
+	count, err := openCount(dir, droppedPrefix+time.Now().UTC().Format(time.DateOnly))
+	if err != nil {
+		return err
+	}
+	_, err = count.Write([]byte{0})
+	return errors.Join(err, count.Close())
+}
+
+func openCount(dir, name string) (*os.File, error) {
+	return openRegular(filepath.Join(dir, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW)
+}
+
+// openRegular does not wait for the other end of a named pipe.
+func openRegular(path string, flag int) (*os.File, error) {
+	f, err := os.OpenFile(path, flag|syscall.O_NONBLOCK, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		f.Close()
+		return nil, &os.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+	}
+	return f, nil
+}
+
+// write does not sync: on a busy disk that would hold up the container's end for seconds.
+func write(dir string, text []byte) error {
+	name := fmt.Sprintf("%s-%016x%s", time.Now().UTC().Format("20060102T150405Z"), rand.Uint64(), suffix)
+	partial := filepath.Join(dir, partialPrefix+name)
+	f, err := openRegular(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(text)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(partial, filepath.Join(dir, name))
+	}
+	if err != nil {
+		os.Remove(partial)
+	}
+	return err
+}
