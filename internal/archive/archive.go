@@ -1,0 +1,171 @@
+// Package archive keeps finished records in HDFS or a folder, as two tables of gzipped JSON Lines
+// that Spark and Hive can read as they are. docs/archive.md describes the layout.
+//
+// A file is only ever replaced whole, by one that holds all that it held. So at every moment each
+// table has a container once or not at all.
+package archive
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"yarnshim/internal/record"
+)
+
+const (
+	// DefaultDir is the archive of a node that names no other.
+	DefaultDir = "/var/lib/yarnshim/archive"
+	// DefaultTimeout bounds one call to HDFS.
+	DefaultTimeout = 20 * time.Second
+
+	formatPrefix = "_yarnshim-format-"
+	formatName   = formatPrefix + "1" // an empty file at the top
+
+	summariesTable = "containers"
+	recordsTable   = "records"
+	droppedTable   = "dropped"
+	stagingDir     = "_staging"
+	dayPrefix      = "day="
+	suffix         = ".jsonl.gz"
+
+	dirMode  = 0o750
+	fileMode = 0o640
+)
+
+// ErrNotArchive says that a place is missing, or is something other than an archive.
+var ErrNotArchive = errors.New("it is not a yarnshim archive")
+
+// Options say how to reach HDFS. The zero value uses the caller's name or Kerberos ticket.
+type Options struct {
+	Keytab    string
+	Principal string // with Keytab; by default its first
+	Timeout   time.Duration
+}
+
+// store is a tree of files. Names are relative to its top, with slashes.
+type store interface {
+	list(dir string) ([]string, error) // in order
+	exists(name string) (bool, error)
+	read(name string) ([]byte, error)
+	mkdirAll(dir string) error
+	// touch makes an empty file, unless it is there.
+	touch(name string) error
+	// replace writes a file in the folder stage, and once it is durable renames it over name.
+	// If stage is gone by then, name stays as it was.
+	replace(stage, name string, data []byte) error
+	removeAll(name string) error
+	close()
+}
+
+// Archive is an open archive, for one goroutine.
+type Archive struct {
+	location string
+	store    store
+	timeout  time.Duration
+}
+
+// IsURL tells a URL from a local path.
+func IsURL(location string) bool {
+	return strings.Contains(location, "://") || strings.HasPrefix(location, "hdfs:/")
+}
+
+// Open opens the archive at a local path or an hdfs:// URL.
+func Open(location string, o Options) (*Archive, error) { return open(location, o, false) }
+
+// Create is Open, but makes the archive if it is not there.
+func Create(location string, o Options) (*Archive, error) { return open(location, o, true) }
+
+func open(location string, o Options, create bool) (a *Archive, err error) {
+	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
+	a = &Archive{location: strings.TrimSuffix(location, "/"), timeout: o.Timeout}
+	if path, isFile := strings.CutPrefix(location, "file://"); isFile || !IsURL(location) {
+		a.store, err = openLocal(path, create)
+	} else {
+		a.store, err = openHDFS(location, o)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	if err = a.checkFormat(); create && errors.Is(err, ErrNotArchive) {
+		if err = a.store.mkdirAll("."); err == nil {
+			err = a.store.touch(formatName)
+		}
+	}
+	if err != nil {
+		a.Close()
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	return a, nil
+}
+
+func (a *Archive) checkFormat() error {
+	names, err := a.list(".")
+	switch {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(names, func(n string) bool { return strings.HasPrefix(n, formatPrefix) && n != formatName }):
+		return record.ErrNewer
+	case !slices.Contains(names, formatName):
+		return ErrNotArchive
+	}
+	return nil
+}
+
+// Close ends the connection, which while open calls the NameNode every second.
+func (a *Archive) Close() { a.store.close() }
+
+func (a *Archive) url(name string) string { return a.location + "/" + name }
+
+// list takes a missing folder for an empty one.
+func (a *Archive) list(dir string) ([]string, error) {
+	names, err := a.store.list(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
+}
+
+// days returns the midnights that begin a table's partitions.
+func (a *Archive) days(table string) ([]time.Time, error) {
+	names, err := a.list(table)
+	var days []time.Time
+	for _, name := range names {
+		if day, err := time.Parse(dayPrefix+time.DateOnly, name); err == nil {
+			days = append(days, day)
+		}
+	}
+	return days, err
+}
+
+func dayOf(t time.Time) time.Time { return t.UTC().Truncate(24 * time.Hour) }
+
+func partition(table string, day time.Time) string {
+	return table + "/" + day.Format(dayPrefix+time.DateOnly)
+}
+
+// hidden is Hadoop's rule for the files in a table that are not its data.
+func hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+
+var unsafeInName = regexp.MustCompile(`^[^a-zA-Z0-9]|[^a-zA-Z0-9.-]`)
+
+// stem is what a node's files are named for. Nodes may share one.
+func stem(node string) string {
+	name := unsafeInName.ReplaceAllString(cmp.Or(node, "unknown"), "-")
+	return strings.ToLower(name[:min(len(name), 100)])
+}
+
+var applicationID = regexp.MustCompile(`^(application_\d{1,20}_\d{2,10})\d\d$`)
+
+// marker names the empty file which says that a day has records of a run of 100 applications.
+func marker(application string) string {
+	if m := applicationID.FindStringSubmatch(application); m != nil {
+		return "_" + m[1] + "xx"
+	}
+	return "_application_other"
+}

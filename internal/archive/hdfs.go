@@ -1,0 +1,238 @@
+package archive
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+)
+
+var (
+	errNoAnswer   = errors.New("HDFS gave no answer")
+	errNoNameNode = errors.New("no NameNode is available")
+)
+
+// passing marks a failure that another try may not meet.
+type passing struct{ error }
+
+func (p passing) Unwrap() error { return p.error }
+
+// remote is a store in HDFS.
+type remote struct {
+	root    string
+	options hdfs.ClientOptions
+	timeout time.Duration
+	client  *hdfs.Client // nil until it is needed, and after a failure
+}
+
+func openHDFS(location string, o Options) (store, error) {
+	options, root, err := clientOptions(location, o)
+	return &remote{root: root, options: options, timeout: o.Timeout}, err
+}
+
+// within gives up on a call, since the library has waits that no option bounds. The call may yet take effect.
+func within[T any](timeout time.Duration, call func() (T, error)) (T, error) {
+	var value, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-time.After(timeout):
+		return none, fmt.Errorf("%w in %v", errNoAnswer, timeout)
+	}
+}
+
+// connect finds the active NameNode. Given them all at once, the library would circle for ever
+// between a standby and one that is slow to fail, and would report only the last one's error.
+func (r *remote) connect() error {
+	var causes []string
+	for i, address := range r.options.Addresses {
+		options := r.options
+		options.Addresses = []string{address}
+		client, err := within(r.timeout, func() (*hdfs.Client, error) { return dialActive(options) })
+		if err == nil {
+			r.client = client
+			r.options.Addresses = slices.Concat(r.options.Addresses[i:], r.options.Addresses[:i])
+			return nil
+		}
+		causes = append(causes, address+": "+strings.Replace(plain(err).Error(), "no available namenodes: ", "", 1))
+	}
+	return passing{fmt.Errorf("%w: %s", errNoNameNode, strings.Join(causes, "; "))}
+}
+
+func dialActive(options hdfs.ClientOptions) (*hdfs.Client, error) {
+	client, err := hdfs.NewClient(options)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := client.Stat("/"); err != nil {
+		client.Close()
+		return nil, err
+	}
+	return client, nil
+}
+
+func (r *remote) close() {
+	if r.client != nil {
+		go r.client.Close() // it waits for any call that hangs
+		r.client = nil
+	}
+}
+
+// once makes one call. After a failure that is not the NameNode's considered answer, the next connects anew.
+func once[T any](r *remote, call func(*hdfs.Client) (T, error)) (value T, err error) {
+	if r.client == nil {
+		if err := r.connect(); err != nil {
+			return value, err
+		}
+	}
+	client := r.client
+	if value, err = within(r.timeout, func() (T, error) { return call(client) }); err == nil {
+		return value, nil
+	}
+	if refusal(err) {
+		return value, plain(err)
+	}
+	r.close()
+	return value, passing{plain(err)}
+}
+
+// twice is for a call that does no harm if it is repeated, or takes effect late. It rides out a failover.
+func twice[T any](r *remote, call func(*hdfs.Client) (T, error)) (T, error) {
+	connected := r.client != nil
+	value, err := once(r, call)
+	if connected && errors.As(err, &passing{}) && !errors.Is(err, errNoAnswer) {
+		return once(r, call)
+	}
+	return value, err
+}
+
+// exception is an error that a NameNode threw.
+type exception interface {
+	error
+	hdfs.Error
+}
+
+func refusal(err error) bool {
+	if thrown, ok := errors.AsType[exception](err); ok {
+		return !strings.HasSuffix(thrown.Exception(), ".RetriableException")
+	}
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, errDamaged)
+}
+
+// plain puts the words of a Java exception, without its stack, in place of the library's bare class name.
+func plain(err error) error {
+	if thrown, ok := errors.AsType[exception](err); ok {
+		words, _, _ := strings.Cut(thrown.Message(), "\n\tat ")
+		class := thrown.Exception()[strings.LastIndex(thrown.Exception(), ".")+1:]
+		return fmt.Errorf("%s: %s", class, strings.Join(strings.Fields(words), " "))
+	}
+	return err
+}
+
+func (r *remote) path(name string) string { return path.Join(r.root, name) }
+
+func (r *remote) list(dir string) ([]string, error) {
+	return twice(r, func(c *hdfs.Client) ([]string, error) {
+		f, err := c.Open(r.path(dir))
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		if !f.Stat().IsDir() {
+			return nil, fs.ErrNotExist
+		}
+		return f.Readdirnames(0)
+	})
+}
+
+func (r *remote) exists(name string) (bool, error) {
+	_, err := twice(r, func(c *hdfs.Client) (fs.FileInfo, error) { return c.Stat(r.path(name)) })
+	return found(err)
+}
+
+func (r *remote) read(name string) ([]byte, error) {
+	return twice(r, func(c *hdfs.Client) ([]byte, error) {
+		f, err := c.Open(r.path(name))
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		data, err := readAll(f, f.Stat())
+		if err != nil && !errors.Is(err, errDamaged) {
+			err = fmt.Errorf("read from the DataNodes: %w", err)
+		}
+		return data, err
+	})
+}
+
+func (r *remote) mkdirAll(dir string) error {
+	_, err := twice(r, func(c *hdfs.Client) (any, error) { return nil, c.MkdirAll(r.path(dir), dirMode) })
+	return err
+}
+
+func (r *remote) removeAll(name string) error {
+	_, err := twice(r, func(c *hdfs.Client) (any, error) { return nil, c.RemoveAll(r.path(name)) })
+	return err
+}
+
+func (r *remote) touch(name string) error {
+	_, err := twice(r, func(c *hdfs.Client) (any, error) { return nil, r.write(c, r.path(name), nil) })
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+func (r *remote) replace(stage, name string, data []byte) error {
+	staged := r.path(path.Join(stage, rand.Text()))
+	_, err := once(r, func(c *hdfs.Client) (any, error) {
+		if err := r.write(c, staged, data); err != nil {
+			return nil, err
+		}
+		return nil, c.Rename(staged, r.path(name))
+	})
+	return err
+}
+
+func (r *remote) write(c *hdfs.Client, path string, data []byte) error {
+	defaults, err := c.ServerDefaults()
+	if err != nil {
+		return err
+	}
+	f, err := c.CreateFile(path, defaults.Replication, defaults.BlockSize, fileMode)
+	if err != nil {
+		return err
+	}
+	if len(data) > 0 {
+		if _, err = f.Write(data); err == nil {
+			err = f.Sync()
+		}
+	}
+	if err = cmp.Or(err, r.finish(f)); err != nil && !refusal(err) {
+		return fmt.Errorf("write to the DataNodes: %w", err)
+	}
+	return err
+}
+
+// finish waits until the DataNodes have told the NameNode of the last block.
+func (r *remote) finish(f *hdfs.FileWriter) error {
+	err := f.Close()
+	for pause := 5 * time.Millisecond; hdfs.IsErrReplicating(err) && pause < r.timeout; pause *= 2 {
+		time.Sleep(pause)
+		err = f.Close()
+	}
+	return err
+}

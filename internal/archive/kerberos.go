@@ -1,0 +1,66 @@
+package archive
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/jcmturner/gokrb5/v8/client"
+	"github.com/jcmturner/gokrb5/v8/config"
+	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/keytab"
+)
+
+func login(o Options) (*client.Client, error) {
+	conf, err := config.Load(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
+	if err != nil && !errors.As(err, &config.UnsupportedDirective{}) {
+		return nil, fmt.Errorf("read Kerberos's configuration: %w", err)
+	}
+	if o.Keytab == "" {
+		return fromCache(conf)
+	}
+	c, err := within(o.Timeout, func() (*client.Client, error) { return fromKeytab(conf, o) })
+	if errors.Is(err, errNoAnswer) {
+		err = fmt.Errorf("the KDC gave no answer in %v", o.Timeout)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("log in to Kerberos with %s: %w", o.Keytab, err)
+	}
+	return c, nil
+}
+
+func fromKeytab(conf *config.Config, o Options) (*client.Client, error) {
+	data, err := os.ReadFile(o.Keytab)
+	if err != nil {
+		return nil, err
+	}
+	keys := keytab.New()
+	if keys.Unmarshal(data) != nil || len(keys.Entries) == 0 { // the library's error would quote the keys
+		return nil, errors.New("it is not a keytab")
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, err
+	}
+	name, realm, _ := strings.Cut(cmp.Or(o.Principal, keys.Entries[0].Principal.String()), "@")
+	name = strings.Replace(name, "/_HOST", "/"+strings.ToLower(host), 1)
+	c := client.NewWithKeytab(name, cmp.Or(realm, conf.LibDefaults.DefaultRealm), keys, conf, client.DisablePAFXFAST(true))
+	return c, c.Login()
+}
+
+func fromCache(conf *config.Config) (*client.Client, error) {
+	name := cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid()))
+	cache, err := credentials.LoadCCache(strings.TrimPrefix(name, "FILE:"))
+	if err != nil {
+		return nil, fmt.Errorf("no Kerberos ticket: %w; set KRB5CCNAME=FILE:PATH, since only a file will do, and run kinit", err)
+	}
+	for _, ticket := range cache.GetEntries() {
+		if ticket.EndTime.After(time.Now()) {
+			return client.NewFromCCache(cache, conf, client.DisablePAFXFAST(true))
+		}
+	}
+	return nil, fmt.Errorf("the Kerberos ticket in %s has expired; run kinit", name)
+}
