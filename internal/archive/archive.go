@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,8 +72,27 @@ type Archive struct {
 }
 
 // IsURL tells a URL from a local path.
-func IsURL(location string) bool {
-	return strings.Contains(location, "://") || strings.HasPrefix(location, "hdfs:/")
+func IsURL(location string) bool { return urlStart.MatchString(location) }
+
+var urlStart = regexp.MustCompile(`^\s*[a-zA-Z][a-zA-Z0-9]*:/`)
+
+// CheckLocation refuses what is neither a local path nor a URL that Open can follow.
+func CheckLocation(location string) error {
+	_, err := parseLocation(location)
+	return err
+}
+
+// parseLocation gives a local path the scheme "file".
+func parseLocation(location string) (*url.URL, error) {
+	if location != "" && !IsURL(location) {
+		return &url.URL{Scheme: "file", Path: location}, nil
+	}
+	u, err := url.Parse(location)
+	if err != nil || u.Path == "" || u.User != nil || strings.ContainsAny(location, "?#") ||
+		u.Scheme != "hdfs" && (u.Scheme != "file" || u.Host != "") {
+		return nil, fmt.Errorf("%q is not a place for an archive; use a folder, hdfs://namenode:8020/yarnshim or hdfs:///yarnshim", location)
+	}
+	return u, nil
 }
 
 // Open opens the archive at a local path or an hdfs:// URL.
@@ -84,10 +104,13 @@ func Create(location string, o Options) (*Archive, error) { return open(location
 func open(location string, o Options, create bool) (a *Archive, err error) {
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
 	a = &Archive{location: strings.TrimSuffix(location, "/"), timeout: o.Timeout}
-	if path, isFile := strings.CutPrefix(location, "file://"); isFile || !IsURL(location) {
-		a.store, err = openLocal(path, create)
-	} else {
-		a.store, err = openHDFS(location, o)
+	switch u, invalid := parseLocation(location); {
+	case invalid != nil:
+		return nil, invalid
+	case u.Scheme == "file":
+		a.store, err = openLocal(u.Path, create)
+	default:
+		a.store, err = openHDFS(u, o)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)

@@ -17,19 +17,15 @@ import (
 
 const defaultPort = "8020"
 
-// clientOptions reads a URL as Hadoop's own client would, and logs in if the cluster uses Kerberos.
-func clientOptions(location string, o Options) (options hdfs.ClientOptions, root string, err error) {
-	u, err := url.Parse(location)
-	if err != nil || u.Scheme != "hdfs" || len(u.Path) == 0 {
-		return options, "", errors.New("use a local path, or a URL such as hdfs://namenode:8020/yarnshim or hdfs:///yarnshim")
-	}
+// clientOptions follows Hadoop's settings for a URL's host, and logs in if the cluster uses Kerberos.
+func clientOptions(host string, o Options) (options hdfs.ClientOptions, err error) {
 	conf, err := hadoopconf.LoadFromEnvironment()
 	if err != nil {
-		return options, "", fmt.Errorf("read Hadoop's configuration: %w", err)
+		return options, fmt.Errorf("read Hadoop's configuration: %w", err)
 	}
 	options = hdfs.ClientOptionsFromConf(conf)
-	if options.Addresses, err = nameNodes(conf, u.Host); err != nil {
-		return options, "", err
+	if options.Addresses, err = nameNodes(conf, host); err != nil {
+		return options, err
 	}
 	switch {
 	case options.KerberosClient != nil:
@@ -39,7 +35,7 @@ func clientOptions(location string, o Options) (options hdfs.ClientOptions, root
 	default:
 		options.User, err = userName()
 	}
-	return options, u.Path, err
+	return options, err
 }
 
 // nameNodes resolves a URL's host: a nameservice, an address, or nothing for fs.defaultFS.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ var (
 	errNoAnswer   = errors.New("HDFS gave no answer")
 	errNoNameNode = errors.New("no NameNode is available")
 )
+
+// silent tells a failure of HDFS as a whole from that of one file.
+func silent(err error) bool { return errors.Is(err, errNoAnswer) || errors.Is(err, errNoNameNode) }
 
 // passing marks a failure that another try may not meet.
 type passing struct{ error }
@@ -32,9 +36,9 @@ type remote struct {
 	client  *hdfs.Client // nil until it is needed, and after a failure
 }
 
-func openHDFS(location string, o Options) (store, error) {
-	options, root, err := clientOptions(location, o)
-	return &remote{root: root, options: options, timeout: o.Timeout}, err
+func openHDFS(u *url.URL, o Options) (store, error) {
+	options, err := clientOptions(u.Host, o)
+	return &remote{root: u.Path, options: options, timeout: o.Timeout}, err
 }
 
 // within gives up on a call, since the library has waits that no option bounds. The call may yet take effect.

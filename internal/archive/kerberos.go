@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -15,9 +16,10 @@ import (
 )
 
 func login(o Options) (*client.Client, error) {
-	conf, err := config.Load(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
-	if err != nil && !errors.As(err, &config.UnsupportedDirective{}) {
-		return nil, fmt.Errorf("read Kerberos's configuration: %w", err)
+	path := cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
+	conf, err := kerberosConfig(path)
+	if err != nil {
+		return nil, fmt.Errorf("read Kerberos's configuration %s: %w", path, err)
 	}
 	if o.Keytab == "" {
 		return fromCache(conf)
@@ -30,6 +32,21 @@ func login(o Options) (*client.Client, error) {
 		return nil, fmt.Errorf("log in to Kerberos with %s: %w", o.Keytab, err)
 	}
 	return c, nil
+}
+
+// The library has no use for this setting, yet refuses the value "fallback" that RHEL 9 ships.
+var canonicalize = regexp.MustCompile(`(?m)^\s*dns_canonicalize_hostname\s*=.*$`)
+
+func kerberosConfig(path string) (*config.Config, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	conf, err := config.NewFromString(canonicalize.ReplaceAllString(string(text), ""))
+	if errors.As(err, &config.UnsupportedDirective{}) { // of Kerberos 4
+		return conf, nil
+	}
+	return conf, err
 }
 
 func fromKeytab(conf *config.Config, o Options) (*client.Client, error) {
@@ -53,7 +70,7 @@ func fromKeytab(conf *config.Config, o Options) (*client.Client, error) {
 
 func fromCache(conf *config.Config) (*client.Client, error) {
 	name := cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid()))
-	cache, err := credentials.LoadCCache(strings.TrimPrefix(name, "FILE:"))
+	cache, err := loadCache(strings.TrimPrefix(name, "FILE:"))
 	if err != nil {
 		return nil, fmt.Errorf("no Kerberos ticket: %w; set KRB5CCNAME=FILE:PATH, since only a file will do, and run kinit", err)
 	}
@@ -63,4 +80,13 @@ func fromCache(conf *config.Config) (*client.Client, error) {
 		}
 	}
 	return nil, fmt.Errorf("the Kerberos ticket in %s has expired; run kinit", name)
+}
+
+func loadCache(path string) (cache *credentials.CCache, err error) {
+	defer func() {
+		if recover() != nil { // the library reads past the end of a file that is cut short
+			err = fmt.Errorf("%s is damaged", path)
+		}
+	}()
+	return credentials.LoadCCache(path)
 }

@@ -27,7 +27,7 @@ func (p part) copyTo(out io.Writer) (textBytes int64, err error) {
 // load returns a file whose checksum is right, and the length of its text.
 func (a *Archive) load(name string) (p part, textBytes int64, err error) {
 	for range 2 { // HDFS fails a read, or cuts it short, if the file is replaced meanwhile
-		if p, err = a.store.read(name); errors.Is(err, errNoAnswer) {
+		if p, err = a.store.read(name); silent(err) {
 			break
 		} else if err != nil {
 			continue

@@ -52,29 +52,6 @@ func parseSummary(line []byte) (*diagnose.Diagnosis, error) {
 	return &d, nil
 }
 
-// drops is a line of the table of dropped records.
-type drops struct {
-	Node    string `json:"node"`
-	Records int64  `json:"records"`
-}
-
-// Dropped counts the records that spools turned away, on the days that the range touches.
-func (a *Archive) Dropped(s Scan) (records int64, err error) {
-	files, err := a.files(droppedTable, s)
-	if err != nil {
-		return 0, err
-	}
-	err = a.scan(files, Scan{Flaw: s.Flaw}, func(_ string, p part) error {
-		return p.lines(func(line []byte) error {
-			var d drops
-			err := json.Unmarshal(line, &d)
-			records += d.Records
-			return err
-		})
-	})
-	return records, err
-}
-
 // files names a table's files on the days that the range touches.
 func (a *Archive) files(table string, s Scan) ([]string, error) {
 	days, err := a.days(table)
@@ -108,7 +85,7 @@ func (a *Archive) scan(files []string, s Scan, visit func(name string, p part) e
 			err = visit(name, p)
 		}
 		switch {
-		case errors.Is(err, errNoAnswer), errors.Is(err, errNoNameNode):
+		case silent(err):
 			return fmt.Errorf("%s: %w", a.url(name), err)
 		case errors.Is(err, fs.ErrNotExist): // it has just expired
 		case err != nil && s.Flaw != nil:

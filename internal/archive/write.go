@@ -167,14 +167,14 @@ func (a *Archive) Add(records ...*record.Record) error {
 		}
 		b.add(e)
 	}
-	w := a.newWriter(func(string, error) {})
-	defer w.close()
-	for _, p := range b.places {
-		if _, err := w.add(b.entries[p]); err != nil {
-			return fmt.Errorf("%s: %w", a.location, err)
+	return a.persist(func(string, error) {}, func(w *writer) error {
+		for _, p := range b.places {
+			if _, err := w.add(b.entries[p]); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // batch is entries by place, in the order in which the places first came.

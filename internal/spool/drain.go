@@ -2,6 +2,7 @@ package spool
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,23 +10,24 @@ import (
 	"time"
 )
 
-// ErrBusy says that another process holds the spool's lock.
-var ErrBusy = errors.New("another archiver is at work on it")
-
 // Lock keeps other archivers out until the file is closed or the process ends. Put takes no notice of it.
-func Lock(dir string) (*os.File, error) {
+func Lock(dir string, patience time.Duration) (*os.File, error) {
 	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-		return f, nil
+	for giveUp := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		switch err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+		case err == nil:
+			return f, nil
+		case errors.Is(err, syscall.EWOULDBLOCK) && time.Now().Before(giveUp):
+			continue
+		case errors.Is(err, syscall.EWOULDBLOCK):
+			err = fmt.Errorf("another archiver is still at work on it after %v", patience)
+		}
+		f.Close()
+		return nil, &os.PathError{Op: "lock", Path: dir, Err: err}
 	}
-	f.Close()
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		err = ErrBusy
-	}
-	return nil, &os.PathError{Op: "lock", Path: dir, Err: err}
 }
 
 // Recount gives the room of removed records back to Put, and clears away what killed writers left.
