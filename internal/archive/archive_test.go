@@ -1,15 +1,18 @@
 package archive
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"syscall"
 	"testing"
 	"time"
 
 	"yarnshim/internal/diagnose"
 	"yarnshim/internal/record"
+	"yarnshim/internal/spool"
 	"yarnshim/internal/testenv"
 )
 
@@ -77,4 +80,84 @@ func TestApplicationReadsOnlyItsDaysAndNodes(t *testing.T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
+}
+
+// TestFormat1 opens an archive that the first release wrote, and adds to it. The fixture must never be written again.
+func TestFormat1(t *testing.T) {
+	dir := t.TempDir()
+	testenv.Must(t, os.CopyFS(dir, os.DirFS("testdata/format-1")))
+	a, err := Open(dir, Options{})
+	testenv.Must(t, err)
+	defer a.Close()
+	holdsOnce(t, a, spread(1))
+	var granted float64
+	testenv.Must(t, a.Summaries(Scan{}, func(d *diagnose.Diagnosis) { granted += d.GrantedByteSeconds }))
+	if dropped, err := a.Dropped(Scan{}); granted != 360<<30 || dropped != 3 || err != nil {
+		t.Errorf("%v granted and %d dropped: %v", granted, dropped, err)
+	}
+	all := append(spread(1), spread(2)...)
+	testenv.Must(t, a.Add(all...))
+	holdsOnce(t, a, all)
+}
+
+func TestOnlyAnArchiveOfThisFormatOpens(t *testing.T) {
+	dir := t.TempDir()
+	for _, location := range []string{dir, dir + "/absent", "archive_test.go"} {
+		if _, err := Open(location, Options{}); !errors.Is(err, ErrNotArchive) {
+			t.Errorf("%s: %v", location, err)
+		}
+	}
+	create(t, "file://"+dir)
+	testenv.Must(t, os.Rename(filepath.Join(dir, formatName), filepath.Join(dir, formatPrefix+"2")))
+	if _, err := Create(dir, Options{}); !errors.Is(err, record.ErrNewer) {
+		t.Errorf("a newer archive: %v", err)
+	}
+	for _, location := range []string{"", "s3a://bucket/a", "hdfs://nn:8020", "hdfs://nn:port/a", " hdfs://nn/a", "file://host/a", "hdfs://nn/a#b"} {
+		if CheckLocation(location) == nil {
+			t.Errorf("%q was accepted", location)
+		}
+	}
+}
+
+func TestExpireKeepsTheDayItIsGiven(t *testing.T) {
+	dir := t.TempDir()
+	a := create(t, dir, spread(1)...)
+	drops := spool.Drops{{Day: "2026-03-01", Records: 3}, {Day: "2026-03-02", Records: 4}}
+	testenv.Must(t, a.NoteDrops("n0", "/spool", drops, time.Time{}))
+	if removed, err := a.Expire(noon(2)); removed != 1 || err != nil {
+		t.Fatalf("removed %d days: %v", removed, err)
+	}
+	testenv.Must(t, a.NoteDrops("n0", "/spool", drops, noon(2)))
+	holdsOnce(t, a, spread(1)[4:])
+	if old, _ := filepath.Glob(dir + "/*/day=2026-03-01"); old != nil {
+		t.Errorf("%v stay", old)
+	}
+}
+
+func TestDropsCountOncePerSpool(t *testing.T) {
+	a := create(t, t.TempDir())
+	for _, note := range []struct {
+		spool   string
+		records int64
+	}{{"/a", 3}, {"/a", 3}, {"/a", 5}, {"/b", 10}} {
+		testenv.Must(t, a.NoteDrops("n0", note.spool, spool.Drops{{Day: "2026-03-01", Records: note.records}}, time.Time{}))
+	}
+	for from, want := range map[time.Time]int64{noon(1): 15, noon(2): 0} {
+		if got, err := a.Dropped(Scan{From: from}); got != want || err != nil {
+			t.Errorf("from %v: %d, %v", from, got, err)
+		}
+	}
+}
+
+func TestRootLeavesFilesToTheArchivesOwner(t *testing.T) {
+	testenv.NeedRoot(t)
+	dir := t.TempDir()
+	testenv.Must(t, os.Chown(dir, 1, 2))
+	create(t, dir, spread(1)...)
+	testenv.Must(t, filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
+		if err == nil && (info.Sys().(*syscall.Stat_t).Uid != 1 || info.Sys().(*syscall.Stat_t).Gid != 2) {
+			t.Errorf("%s is not the owner's", path)
+		}
+		return err
+	}))
 }

@@ -98,7 +98,11 @@ func (p part) records(application string, visit func(*record.Record)) error {
 	var flaw error
 	flush := func() {
 		if len(text) > 0 {
-			err := record.Read(bytes.NewReader(text), func(r *record.Record, f error) { flaw = cmp.Or(flaw, f); visit(r) })
+			err := record.Read(bytes.NewReader(text), func(r *record.Record, f error) {
+				if flaw = cmp.Or(flaw, f); r.Start.Application == application {
+					visit(r)
+				}
+			})
 			flaw, text = cmp.Or(flaw, err), text[:0]
 		}
 	}
