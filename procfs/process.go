@@ -17,6 +17,7 @@ type Process struct {
 	Started            time.Duration // since boot
 	Forked             bool          // it has run no program of its own since fork
 	RSSBytes           uint64
+	CPU                time.Duration // its own, and that of the children it has waited for
 
 	// Thread is a thread that has the process's memory. It is 0 for one that is exiting or has exited.
 	Thread int
@@ -84,6 +85,7 @@ func parseStat(text []byte, id int) (p Process, threads int, err error) {
 		PID: id, Parent: int(field(4)), Group: int(field(5)),
 		Name: string(text[open+1 : end]), State: fields[0][0],
 		Started:  time.Duration(field(22)) * clockTick,
+		CPU:      time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
 		Forked:   field(9)&forkedFlag != 0,
 		RSSBytes: uint64(max(field(24), 0)) * uint64(os.Getpagesize()),
 	}

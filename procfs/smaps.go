@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 )
 
 // SmapsReader reads smaps files in constant memory. One goroutine may use it at a time.
@@ -14,6 +15,10 @@ import (
 // It never uses smaps_rollup. Old kernels lack that file or its Pss_Anon, Hadoop's formulas need each
 // mapping's permissions, and only single mappings show whose lazily freed pages are shared.
 type SmapsReader struct {
+	// Visit, if set, is shown each mapping in order of address. It must not keep the mapping's name.
+	Visit func(Mapping)
+
+	shown Mapping // what the current mapping's first line says
 	fs    FS
 	lines *bufio.Reader
 	tmpfs map[string]bool // devices, as smaps prints them
@@ -51,11 +56,12 @@ func (r *SmapsReader) Usage(p Process) (Usage, error) {
 
 func (r *SmapsReader) parse(in io.Reader) (total Usage, err error) {
 	r.lines.Reset(in)
+	r.shown.End = 0
 	var m mapping
 	for continued := false; ; {
 		line, more, err := r.lines.ReadLine()
 		if errors.Is(err, io.EOF) {
-			total.Add(m.usage())
+			total.Add(r.finish(m))
 			return total, nil
 		} else if err != nil {
 			return Usage{}, err
@@ -64,8 +70,8 @@ func (r *SmapsReader) parse(in io.Reader) (total Usage, err error) {
 		switch field := m.field(key); {
 		case continued: // a job chooses its files' names, which can be longer than any buffer
 		case !bytes.HasSuffix(key, []byte(":")):
-			total.Add(m.usage())
-			m = r.header(rest)
+			total.Add(r.finish(m))
+			m = r.header(key, rest)
 		case field != nil:
 			if *field, err = kilobytes(rest); err != nil {
 				return Usage{}, err
@@ -75,17 +81,39 @@ func (r *SmapsReader) parse(in io.Reader) (total Usage, err error) {
 	}
 }
 
-// header reads "PERMISSIONS OFFSET DEVICE INODE NAME".
-func (r *SmapsReader) header(text []byte) mapping {
+func (r *SmapsReader) finish(m mapping) Usage {
+	u := m.usage()
+	if r.shown.End != 0 {
+		r.shown.Usage, r.shown.Shmem, r.shown.FileBytes = u, m.shmem, m.pss-u.AnonBytes-u.ShmemBytes
+		r.Visit(r.shown)
+		r.shown.End = 0
+	}
+	return u
+}
+
+// header reads "START-END" and "PERMISSIONS OFFSET DEVICE INODE NAME".
+func (r *SmapsReader) header(addresses, text []byte) mapping {
 	var fields [4][]byte
 	for i := range fields {
 		fields[i], text, _ = bytes.Cut(text, []byte(" "))
 	}
-	permissions, device := string(fields[0]), fields[2]
+	permissions, device, name := string(fields[0]), fields[2], bytes.TrimLeft(text, " ")
+	if r.Visit != nil {
+		start, end, _ := bytes.Cut(addresses, []byte("-"))
+		r.shown = Mapping{
+			Start: hex(start), End: hex(end), Offset: hex(fields[1]),
+			Writable: bytes.HasPrefix(fields[0], []byte("rw")), Name: append(r.shown.Name[:0], name...),
+		}
+	}
 	return mapping{
 		readOnlyShared: permissions == "r--s" || permissions == "r-xs",
-		shmem:          r.tmpfs[string(device)] || kernelShmem(device, bytes.TrimLeft(text, " ")),
+		shmem:          r.tmpfs[string(device)] || kernelShmem(device, name),
 	}
+}
+
+func hex(digits []byte) uint64 {
+	n, _ := strconv.ParseUint(string(digits), 16, 64) // no figure that a kill rests on comes from here
+	return n
 }
 
 // kernelShmem recognises the kernel's own tmpfs, which is in no mount table.

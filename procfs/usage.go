@@ -29,6 +29,15 @@ func (u *Usage) Add(other Usage) {
 	u.Hadoop29Bytes += other.Hadoop29Bytes
 }
 
+// Mapping is one range of a process's addresses.
+type Mapping struct {
+	Start, End, Offset uint64
+	Writable, Shmem    bool
+	Name               []byte // chosen by the process; empty for plain anonymous memory
+	FileBytes          uint64 // its share of the file's resident pages
+	Usage
+}
+
 // mapping is one entry of smaps, in bytes.
 type mapping struct {
 	readOnlyShared, shmem bool

@@ -1,23 +1,124 @@
 package diagnose
 
-import "yarnshim/internal/record"
+import (
+	"slices"
+	"time"
+
+	"yarnshim/internal/record"
+)
 
 // Container diagnoses one record.
 func Container(r *record.Record) Diagnosis {
-	s := r.Start
+	f, s := gather(r), r.Start
 	d := Diagnosis{
 		ID: s.ID, Application: s.Application, User: s.User, Node: s.Node, Mode: s.Mode, Accounting: s.Accounting,
-		Job: r.Job.Name, Framework: r.Job.Framework, Role: r.Job.Role, Started: s.Time, Ended: s.Time,
-		Outcome: record.Unfinished, Cause: Unknown, LimitBytes: s.SizeBytes, WouldKill: []string{}, Advice: []Advice{},
+		Job: r.Job.Name, Framework: r.Job.Framework, Role: r.Job.Role, Started: s.Time, Ended: f.date(f.end.T),
+		Outcome: f.end.Outcome, Cause: f.cause(), LimitBytes: f.end.SizeBytes,
+		PeakHeldBytes: f.end.PeakHeldBytes, PeakRSSBytes: f.end.PeakRSSBytes,
+		GrantedByteSeconds: f.end.GrantedByteSeconds, HeldByteSeconds: f.end.HeldByteSeconds,
+		WouldKill: append([]string{}, f.end.WouldKill...), Advice: []Advice{},
 	}
-	if e := r.End; e != nil {
-		d.Ended, d.Outcome, d.ExitCode, d.LimitBytes = r.At(e.T), e.Outcome, &e.ExitCode, e.SizeBytes
-		d.PeakHeldBytes, d.PeakRSSBytes = e.PeakHeldBytes, e.PeakRSSBytes
-		d.GrantedByteSeconds, d.HeldByteSeconds = e.GrantedByteSeconds, e.HeldByteSeconds
-		d.WouldKill = append(d.WouldKill, e.WouldKill...)
+	if r.End != nil {
+		d.ExitCode = new(r.End.ExitCode)
 	}
+	if f.split {
+		d.PeakParts = new(f.parts)
+	}
+	leak := f.leak(d.Cause)
+	d.Leak, d.LeakBytesPerSecond = leak.rate > 0, leak.rate
+	if since, idle := f.idleSince(); idle {
+		d.IdleSince = new(f.date(since))
+	}
+	if d.sizing = f.size(d.Cause); d.sizing.advised {
+		d.Advice, d.AdvisedBytes = d.sizing.advice(), d.sizing.total()
+	}
+	d.reason = f.reason(d.Cause, leak)
+	d.Verdict = sentences(f.ending(), d.reason, d.sizing.saving())
+	d.Evidence = f.evidence(d.Cause)
 	return d
 }
 
-// Applications groups diagnoses by application, in order of id. Those with none are left out.
-func Applications([]Diagnosis) []Application { return nil }
+// facts are what the rules read from a record.
+type facts struct {
+	*record.Record
+	end record.End // made up from the readings if the record has none
+
+	split bool         // parts is known
+	parts record.Parts // at the highest split
+
+	heapPeak, restPeak uint64 // the most that the heaps, and all else, were seen to hold
+
+	livePeak, usedPeak uint64 // by the main JVM's counters; 0 if unknown
+	lastJVM            record.JVM
+	starved            record.JVM // the reading with the latest starvation
+}
+
+func gather(r *record.Record) *facts {
+	f := &facts{Record: r}
+	if r.End != nil {
+		f.end = *r.End
+	} else {
+		f.end = soFar(r)
+	}
+	f.gatherSplits()
+	for _, j := range r.JVMs {
+		if j.Starved > f.starved.Starved {
+			f.starved = j
+		}
+		if j.Max == r.Job.MaxHeapBytes {
+			f.livePeak, f.usedPeak, f.lastJVM = max(f.livePeak, j.Live), max(f.usedPeak, j.Used), j
+		}
+	}
+	return f
+}
+
+func (f *facts) gatherSplits() {
+	for _, s := range f.Splits {
+		atKill := f.end.Outcome == record.KilledMemory && s.T >= f.end.T
+		if s.Total() >= f.parts.Total() || atKill && s.Total() >= f.parts.Total()/2 {
+			f.parts = s.Parts
+		}
+		f.heapPeak, f.restPeak = max(f.heapPeak, s.Heap), max(f.restPeak, s.Total()-s.Heap)
+	}
+	// A split that saw little of the peak says nothing about it.
+	f.split = f.parts.Total() > 0 && f.parts.Total() >= f.end.PeakHeldBytes/2
+	f.restPeak = max(f.restPeak, less(f.end.PeakHeldBytes, f.heapPeak))
+}
+
+// soFar sums up a record that has no end.
+func soFar(r *record.Record) record.End {
+	end := record.End{Outcome: record.Unfinished, SizeBytes: r.Start.SizeBytes}
+	for _, e := range r.Events {
+		if e.Kind == record.Resized {
+			end.SizeBytes = e.Bytes
+		} else if e.Kind == record.WouldKill {
+			end.WouldKill = []string{r.Start.Accounting}
+		}
+	}
+	for _, s := range r.Samples {
+		seconds := max(0, (s.T - end.T).Duration().Seconds())
+		end.HeldByteSeconds += float64(s.Held) * seconds
+		end.GrantedByteSeconds += float64(end.SizeBytes) * seconds
+		end.T, end.PeakHeldBytes, end.PeakRSSBytes = s.T, max(end.PeakHeldBytes, s.Held), max(end.PeakRSSBytes, s.RSS)
+	}
+	return end
+}
+
+// date stays within what JSON can hold, whatever a forged record says.
+func (f *facts) date(t record.Millis) time.Time {
+	if date := f.At(t); t >= 0 && date.Year() >= 0 && date.Year() <= 9999 {
+		return date
+	}
+	return f.Start.Time
+}
+
+func (f *facts) logged(e record.Error) bool { return slices.Contains(f.end.Errors, e) }
+
+func (f *facts) passed(accounting string) bool { return slices.Contains(f.end.WouldKill, accounting) }
+
+func (f *facts) java() bool {
+	return f.Job.MaxHeapBytes > 0 || f.heapPeak > 0 ||
+		slices.ContainsFunc(f.end.Processes, func(p record.Process) bool { return p.Kind == record.Java && p.HeldBytes > f.parts.Total()/4 })
+}
+
+func less(a, b uint64) uint64 { return a - min(a, b) }

@@ -65,6 +65,9 @@ type Diagnosis struct {
 	Evidence     []string `json:"evidence,omitempty"`      // a sentence each
 	Advice       []Advice `json:"advice"`                  // never null
 	AdvisedBytes uint64   `json:"advised_bytes,omitempty"` // the size that YARN would grant after the advice
+
+	reason string // the verdict's part about memory
+	sizing sizing
 }
 
 // Application is what the containers of one application say together.

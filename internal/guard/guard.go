@@ -36,6 +36,7 @@ type Guard struct {
 	Container  Container
 	Accounting Accounting
 	Owner      Owner
+	Witness    Witness // may be nil
 	Log        logging.Logger
 }
 
@@ -68,6 +69,8 @@ func (g Guard) Run(exit <-chan syscall.WaitStatus) Result {
 	overrun := w.run()
 	if overrun != nil {
 		w.stopAndExplain(overrun)
+	} else {
+		w.witness().Ended()
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), killPatience)
 	defer cancel()

@@ -47,14 +47,12 @@ func (m meter) look() (look, error) {
 // members lists the processes to charge. Those that could be read are returned even with an error.
 func (m meter) members() (members []procfs.Process, err error) {
 	pids, err := m.container.Pids()
-	var now unix.Timespec
-	err = errors.Join(err, unix.ClockGettime(unix.CLOCK_BOOTTIME, &now))
 	for _, pid := range pids {
 		p, failed := m.proc.Process(pid)
 		if failed != nil && !procfs.Vanished(failed) && err == nil {
 			err = failed
 		}
-		if failed == nil && p.Thread != 0 && !m.excused(p, time.Duration(now.Nano())) {
+		if failed == nil && p.Thread != 0 && !m.excused(p) {
 			members = append(members, p)
 		}
 	}
@@ -63,13 +61,23 @@ func (m meter) members() (members []procfs.Process, err error) {
 
 // excused spares a fork that would count its parent's memory a second time. One made by vfork has the
 // very same mappings. Hadoop's formulas double any fork, so, like Hadoop, they wait to see if it lasts.
-func (m meter) excused(p procfs.Process, now time.Duration) bool {
+func (m meter) excused(p procfs.Process) bool {
 	if !p.Forked {
 		return false
 	}
 	const sameMemory = 1 // KCMP_VM
 	order, _, errno := unix.Syscall6(unix.SYS_KCMP, uintptr(p.PID), uintptr(p.Parent), sameMemory, 0, 0, 0)
-	return errno == 0 && order == 0 || m.accounting != Smaps && now-p.Started < time.Second
+	return errno == 0 && order == 0 || m.accounting != Smaps && Fleeting(p)
+}
+
+// Members lists the processes whose memory is held, and with an error those that could be read.
+func Members(c Container) ([]procfs.Process, error) {
+	return meter{c, Smaps, procfs.FS{Root: "/proc"}}.members()
+}
+
+// Fleeting reports whether p is a fork too young for Hadoop's formulas to count.
+func Fleeting(p procfs.Process) bool {
+	return p.Forked && clock(unix.CLOCK_BOOTTIME)-p.Started < time.Second
 }
 
 // scan is one reading of every process's smaps.
@@ -82,10 +90,6 @@ type scan struct {
 
 // scan can block for as long as a job likes, so it runs beside the enforcement loop.
 func (m meter) scan() (s scan) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	defer func(start time.Duration) { s.cost = threadTime() - start }(threadTime())
-
 	reader, err := m.proc.SmapsReader()
 	if err != nil {
 		return scan{err: err}
@@ -116,15 +120,29 @@ func explainUnreadable(err error) error {
 	return err
 }
 
-func threadTime() time.Duration {
+// Cost runs work, and returns the CPU time that it took.
+func Cost(work func()) time.Duration {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	start := clock(unix.CLOCK_THREAD_CPUTIME_ID)
+	work()
+	return clock(unix.CLOCK_THREAD_CPUTIME_ID) - start
+}
+
+func clock(id int32) time.Duration {
 	var t unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // cannot fail for a valid clock
+	_ = unix.ClockGettime(id, &t) // cannot fail for a valid clock
 	return time.Duration(t.Nano())
 }
 
 // background starts a scan.
 func (m meter) background() <-chan scan {
 	done := make(chan scan, 1)
-	go func() { done <- m.scan() }()
+	go func() {
+		var s scan
+		cost := Cost(func() { s = m.scan() })
+		s.cost = cost
+		done <- s
+	}()
 	return done
 }

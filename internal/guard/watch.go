@@ -50,6 +50,7 @@ func (w *watch) run() *Overrun {
 		if overrun := w.judge(terms, l, finished); overrun != nil {
 			return overrun
 		}
+		w.show(terms, l)
 		pause := w.pacer.pause(l, terms.LimitBytes())
 		if !w.exited.IsZero() {
 			pause = min(pause, quietPause)
@@ -124,6 +125,7 @@ func (w *watch) verdict(charge func(look) uint64) *Overrun {
 		return overrun
 	}
 	if w.observed.IsZero() {
+		w.witness().Spared(*overrun)
 		w.Log.Warn("would kill: over the limit, but only observing: "+overrun.Phrase(), overrun.fields()...)
 	}
 	w.observed = time.Now()
@@ -131,7 +133,7 @@ func (w *watch) verdict(charge func(look) uint64) *Overrun {
 }
 
 const (
-	evidencePatience = 2 * time.Second
+	evidencePatience = 5 * time.Second
 	runawayBytes     = 64 << 20
 )
 
@@ -140,13 +142,17 @@ const (
 func (w *watch) stopAndExplain(o *Overrun) {
 	w.report(w.Container.Stop())
 	w.Log.Info("killing: over the limit", o.fields()...)
-	evidence, deadline := w.meter.background(), time.After(evidencePatience)
+	start := w.look()
+	w.show(o.Terms, start)
+	evidence, testimony, deadline := w.meter.background(), w.witness().Stopped(), time.After(evidencePatience)
 	w.Owner.Condemned(*o)
-	for start := w.look(); ; {
+	for evidence != nil || testimony != nil {
 		select {
 		case s := <-evidence:
 			o.explain(s, w.look())
-			return
+			evidence = nil
+		case <-testimony:
+			testimony = nil
 		case <-deadline:
 			return
 		case <-time.After(20 * time.Millisecond):

@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"yarnshim/internal/identity"
 )
 
 // Queue is a writer that never blocks, so that a hung disk or an unread pipe cannot stall the guard.
@@ -14,13 +16,20 @@ type Queue struct {
 }
 
 // NewQueue starts writing to w in the background, until Close.
-func NewQueue(w io.Writer) *Queue {
+func NewQueue(w io.Writer) *Queue { return NewQueueAs(identity.User{}, w) }
+
+// NewQueueAs writes as u: root's writes would pass quotas, and keep a setuid bit on the file. It keeps one
+// thread for that, because a process that needs a new one when the node is out of pids dies.
+func NewQueueAs(u identity.User, w io.Writer) *Queue {
 	q := &Queue{make(chan []byte, 64), make(chan struct{})}
 	go func() {
 		defer close(q.done)
-		for text := <-q.pending; text != nil; text = <-q.pending {
-			_, _ = w.Write(text)
-		}
+		_ = u.Do(func() error {
+			for text := <-q.pending; text != nil; text = <-q.pending {
+				_, _ = w.Write(text)
+			}
+			return nil
+		})
 	}()
 	return q
 }

@@ -67,6 +67,15 @@ const (
 	Reduce   = "reduce"
 )
 
+// Keys of Job.Settings that advice depends on.
+const (
+	OffHeapEnabled  = "spark.memory.offHeap.enabled"
+	OffHeapSize     = "spark.memory.offHeap.size"
+	PySparkMemory   = "spark.executor.pyspark.memory"
+	IsPython        = "spark.yarn.isPython"
+	ResourceProfile = "resourceProfileId" // absent for the default profile
+)
+
 // Job is what runs in the container. A later line replaces an earlier one.
 type Job struct {
 	Framework string            `json:"framework,omitempty"`
@@ -76,7 +85,7 @@ type Job struct {
 	Settings  map[string]string `json:"settings,omitempty"`  // only named keys, with values that are sizes, numbers or switches
 	Libraries []string          `json:"libraries,omitempty"` // xgboost, lightgbm
 
-	// These describe its first JVM.
+	// These describe its main JVM.
 	Java         string `json:"java,omitempty"`
 	Collector    string `json:"collector,omitempty"`
 	MaxHeapBytes uint64 `json:"max_heap_bytes,omitempty"`
@@ -122,6 +131,7 @@ type JVM struct {
 	T         Millis `json:"t"`
 	PID       int    `json:"pid"`
 	Used      uint64 `json:"used,omitempty"`
+	Live      uint64 `json:"live,omitempty"` // the most that can have survived the last collection
 	Committed uint64 `json:"committed,omitempty"`
 	Max       uint64 `json:"max,omitempty"`
 	Metaspace uint64 `json:"metaspace,omitempty"`

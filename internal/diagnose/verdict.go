@@ -1,0 +1,178 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"yarnshim/internal/record"
+	"yarnshim/internal/size"
+)
+
+func sentences(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")
+}
+
+func span(t record.Millis) string {
+	switch d := t.Duration(); {
+	case d < 10*time.Second:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%.0f s", d.Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	default:
+		return fmt.Sprintf("%.1f h", d.Hours())
+	}
+}
+
+// ending says how the container ended, and at whose hand.
+func (f *facts) ending() string {
+	e := f.end
+	after := " after " + span(e.T)
+	switch e.Outcome {
+	case record.Succeeded:
+		return "It succeeded, and held " + f.peak() + "."
+	case record.KilledMemory:
+		return fmt.Sprintf("It was killed for memory%s, at %s of %s.", after, size.Format(max(e.ChargedBytes, e.PeakHeldBytes)), size.Format(e.SizeBytes))
+	case record.KilledByYARN:
+		return "YARN stopped it" + after + "."
+	case record.KilledByHostOOM:
+		return "The kernel's OOM killer ended it" + after + "."
+	case record.KilledBySignal:
+		return fmt.Sprintf("Signal %d ended it%s, and came from neither yarnshim nor YARN.", e.Signal, after)
+	case record.Failed:
+		if e.Signal != 0 {
+			return fmt.Sprintf("It failed%s with exit code %d, which stands for signal %d; neither yarnshim nor YARN sent that.", after, e.ExitCode, e.Signal)
+		}
+		return fmt.Sprintf("It failed%s with exit code %d.", after, e.ExitCode)
+	}
+	return "Its record stops" + after + " with no end: it still runs, its supervisor or node died, or the file was cut off."
+}
+
+func (f *facts) peak() string {
+	if f.end.SizeBytes == 0 {
+		return "at most " + size.Format(f.end.PeakHeldBytes)
+	}
+	return "at most " + size.Format(f.end.PeakHeldBytes) + " of its " + size.Format(f.end.SizeBytes)
+}
+
+// reason says what memory had to do with it.
+func (f *facts) reason(cause Cause, l leak) string {
+	switch {
+	case cause == None && f.end.Outcome == record.Succeeded:
+		return l.sentence(false)
+	case cause == None:
+		return "This is not a memory problem: it held " + f.peak() + "."
+	case cause == Unknown:
+		return f.doubt()
+	case cause == HeapExhausted:
+		return sentences("The Java heap ran out, so it needs more heap and not more overhead.", l.sentence(true))
+	case f.end.Outcome == record.KilledMemory:
+		return sentences(f.blame(cause), l.sentence(true))
+	case f.passed(held):
+		return sentences("It passed its limit, and was spared only because it was being observed.", f.blame(cause), l.sentence(true))
+	case f.overran():
+		return sentences("It had reached the kernel's limit on it.", f.blame(cause))
+	}
+	return refusal(f.refused())
+}
+
+func (f *facts) blame(cause Cause) string {
+	p, besideHeap := f.parts, ""
+	if p.Heap > 0 {
+		besideHeap = ", while the Java heap held " + size.Format(p.Heap)
+	}
+	switch {
+	case cause == HeapTooLarge:
+		return fmt.Sprintf("The Java heap is too large for the container: it held %s, and left too little for the JVM's own %s.",
+			size.Format(p.Heap), size.Format(p.Total()-p.Heap))
+	case cause == Python:
+		return "Python processes took " + size.Format(p.Python) + besideHeap + "."
+	case cause == ChildProcess:
+		return "Child processes" + f.largestOther() + " took " + size.Format(p.Other) + besideHeap + "."
+	case cause == SharedMemory:
+		return "Shared memory, such as files in /dev/shm, took " + size.Format(p.Shared) + besideHeap + "."
+	case p.Heap > 0:
+		return "Native memory" + f.libraries() + " took " + size.Format(p.Native) + " outside the Java heap, which held " +
+			size.Format(p.Heap) + "; a larger heap would not help."
+	}
+	return "The program's own allocations took " + size.Format(p.Native) + "."
+}
+
+func (f *facts) largestOther() string {
+	if i := slices.IndexFunc(f.end.Processes, func(p record.Process) bool { return p.Kind == record.Other }); i >= 0 {
+		return fmt.Sprintf(", led by %.15q,", f.end.Processes[i].Name)
+	}
+	return ""
+}
+
+func (f *facts) libraries() string {
+	for _, known := range [][2]string{{"xgboost", "XGBoost"}, {"lightgbm", "LightGBM"}} {
+		if slices.Contains(f.Job.Libraries, known[0]) {
+			return ", where " + known[1] + " keeps its data,"
+		}
+	}
+	return ""
+}
+
+func refusal(e record.Error) string {
+	switch e {
+	case record.DirectError:
+		return "Its log shows that direct buffers reached the JVM's own limit: raise -XX:MaxDirectMemorySize, and the overhead with it."
+	case record.MetaspaceError:
+		return "Its log shows that classes filled the JVM's metaspace: raise -XX:MaxMetaspaceSize, or find what keeps loading them."
+	case record.PythonError:
+		return "Its log shows a Python MemoryError. yarnshim makes no allocation fail, so look for one huge request, " +
+			"or a limit on address space such as " + record.PySparkMemory + "."
+	}
+	return "Its log shows that a native allocation failed. yarnshim makes none fail, so look for one huge request, or a limit such as ulimit -v."
+}
+
+func (f *facts) doubt() string {
+	killed := f.end.Outcome == record.KilledMemory
+	switch {
+	case killed && f.Start.Accounting != held && !f.passed(held):
+		return fmt.Sprintf("That is by the node's accounting, %.20q, which counts file cache or counts shared pages again; it held only %s.",
+			f.Start.Accounting, size.Format(f.end.PeakHeldBytes))
+	case killed || f.overran():
+		return "What held the memory is unknown, because it could not be divided into its parts."
+	case f.end.KernelKills > 0:
+		return "It held " + f.peak() + ", so the kernel killed for want of memory on the node, or at a limit such as node.limit."
+	case f.end.Outcome == record.KilledByYARN:
+		return "It held " + f.peak() + ", but was over by YARN's RSS rule, so Hadoop's own monitor may be why."
+	case f.end.Outcome == record.Failed || f.end.Outcome == record.KilledBySignal:
+		return "Whether the Java heap ran out is unknown, because the JVM's counters were off; look for OutOfMemoryError in its log."
+	}
+	return "Until then it held " + f.peak() + "."
+}
+
+func (l leak) sentence(fatal bool) string {
+	if l.rate == 0 {
+		return ""
+	}
+	rate := size.Format(uint64(l.rate)) + "/s"
+	if l.rate < size.MiB {
+		rate = size.Format(uint64(l.rate*3600)) + " an hour"
+	}
+	text := "It grew by a steady " + rate + " for its last " + span(l.length)
+	if fatal {
+		return text + ": unless it was still loading its data, it leaks, and more memory only delays the kill."
+	}
+	return text + ", so it may leak."
+}
+
+// Brief is the diagnosis for a message that has already said how the container ended.
+func (d Diagnosis) Brief() (reason, advice string) {
+	var settings []string
+	for _, a := range d.Advice {
+		settings = append(settings, a.Paste())
+	}
+	if settings != nil && d.Outcome == record.KilledMemory {
+		advice = "Its peak is only a lower bound on its need. Try " + strings.Join(settings, " ")
+	} else if settings != nil {
+		advice = "Try " + strings.Join(settings, " ")
+	}
+	return d.reason, strings.Replace(advice, "m -Xmx", "m with -Xmx", 1)
+}

@@ -1,0 +1,166 @@
+package recorder
+
+import (
+	"bytes"
+	"slices"
+
+	"yarnshim/internal/guard"
+	"yarnshim/internal/jvm"
+	"yarnshim/internal/record"
+	"yarnshim/procfs"
+)
+
+// scan is one reading of every process's smaps.
+type scan struct {
+	split     record.Split
+	processes []record.Process
+	mappings  []record.Mapping
+
+	mappedShared uint64 // that is no heap
+	sharedHeaps  uint64
+	hosted       bool // there is a JVM or a Python
+}
+
+func (in *inspector) scan() (s scan) {
+	var before guard.Reading
+	in.r.update(func() { before = in.r.gauge.reading })
+	reader, err := in.proc.SmapsReader()
+	if err != nil {
+		return s
+	}
+	s.hosted = slices.ContainsFunc(in.members, func(m member) bool { return m.kind != record.Other })
+	for _, m := range in.members {
+		if !in.scanProcess(reader, m, &s) && m.kind == record.Java && m.RSSBytes > before.MostBytes/4 {
+			return scan{} // it has just exited, and a split without it would mislead
+		}
+	}
+	if len(s.processes) > 0 {
+		in.name(s.processes[0])
+		in.r.update(func() { in.r.scanned(before, &s) })
+	}
+	return s
+}
+
+// smaps is what one process's file showed.
+type smaps struct {
+	java      *javaProcess // nil unless it is a JVM that is followed
+	layout    jvm.Layout
+	top       []procfs.Mapping // each named for its sort
+	fileBytes uint64
+}
+
+func (in *inspector) scanProcess(reader *procfs.SmapsReader, m member, s *scan) bool {
+	seen := smaps{java: in.followed(m)}
+	reader.Visit = func(mapping procfs.Mapping) {
+		in.job.notice(mapping.Name)
+		if seen.add(mapping); m.kind == record.Java {
+			seen.layout.Add(mapping)
+		}
+	}
+	usage, err := reader.Usage(m.Process)
+	if now, gone := in.proc.Process(m.PID); err != nil || gone != nil || now.Thread == 0 {
+		return false
+	}
+	var heap jvm.Heap
+	if seen.java != nil {
+		in.openCounters(seen.java)
+		heap = seen.layout.Heap(seen.java.maxHeapBytes(), seen.java.counters.CommittedBytes())
+	} else if m.kind == record.Java {
+		heap = seen.layout.Heap(0, 0)
+	}
+	s.split.File += seen.fileBytes
+	s.add(m, usage, heap)
+	s.addMappings(m.PID, seen.top, heap)
+	return true
+}
+
+func (p *smaps) add(m procfs.Mapping) {
+	p.fileBytes += m.FileBytes
+	if p.java != nil && p.java.path == "" && bytes.Contains(m.Name, []byte("/hsperfdata_")) {
+		p.java.path = string(m.Name)
+	}
+	held := func(m procfs.Mapping) uint64 { return m.HeldBytes() }
+	if held(m) > 0 && (len(p.top) < mostListed || held(m) > held(p.top[mostListed-1])) {
+		m.Name = []byte(sortOf(m))
+		p.top = largest(append(p.top, m), held)
+	}
+}
+
+const javaHeap = "Java heap"
+
+// sortOf never gives a file's name, which the job chose and which could be a secret.
+func sortOf(m procfs.Mapping) string {
+	switch {
+	case jvm.IsSharedHeap(m):
+		return javaHeap
+	case m.Shmem && bytes.HasPrefix(m.Name, []byte("/dev/shm/")):
+		return "/dev/shm"
+	case m.Shmem:
+		return "shared memory"
+	case string(m.Name) == "[heap]":
+		return "malloc's heap"
+	case string(m.Name) == "[stack]":
+		return "stack"
+	case bytes.HasPrefix(m.Name, []byte("/")):
+		return "written copy of a file"
+	}
+	return "anonymous"
+}
+
+func (s *scan) add(m member, u procfs.Usage, heap jvm.Heap) {
+	private, shared := u.HeldBytes()-u.ShmemBytes, u.ShmemBytes
+	if heap.SharedBytes > 0 {
+		s.sharedHeaps, shared = s.sharedHeaps+heap.SharedBytes, less(shared, heap.HeldBytes)
+	} else {
+		s.split.Heap, private = s.split.Heap+heap.HeldBytes, less(private, heap.HeldBytes)
+	}
+	s.mappedShared += shared
+	switch {
+	case m.kind == record.Java || !s.hosted:
+		s.split.Native += private
+	case m.kind == record.Python:
+		s.split.Python += private
+	default:
+		s.split.Other += private
+	}
+	if !guard.Fleeting(m.Process) {
+		s.split.RSS, s.split.Hadoop28, s.split.Hadoop29 = s.split.RSS+u.RSSBytes, s.split.Hadoop28+u.Hadoop28Bytes, s.split.Hadoop29+u.Hadoop29Bytes
+	}
+	p := record.Process{PID: m.PID, Name: name(m.Process), Kind: m.kind, HeldBytes: u.HeldBytes()}
+	s.processes = largest(append(s.processes, p), func(p record.Process) uint64 { return p.HeldBytes })
+}
+
+// addMappings lists a heap as one mapping, however many it is.
+func (s *scan) addMappings(pid int, top []procfs.Mapping, heap jvm.Heap) {
+	if heap.HeldBytes > 0 {
+		s.mappings = append(s.mappings, record.Mapping{PID: pid, Name: javaHeap, HeldBytes: max(heap.HeldBytes, heap.SharedBytes)})
+	}
+	for _, m := range top {
+		if !heap.Has(m.Start) && string(m.Name) != javaHeap {
+			s.mappings = append(s.mappings, record.Mapping{PID: pid, Name: string(m.Name), HeldBytes: m.HeldBytes()})
+		}
+	}
+	s.mappings = largest(s.mappings, func(m record.Mapping) uint64 { return m.HeldBytes })
+}
+
+// scanned completes a split with the shared memory that no process maps, which only the counters show.
+func (r *Recorder) scanned(before guard.Reading, s *scan) {
+	shared := s.mappedShared + s.sharedHeaps
+	if c := r.gauge.reading.Counters; c != nil && before.Counters != nil {
+		shared = max(s.mappedShared, min(c.ShmemBytes, before.Counters.ShmemBytes))
+	}
+	heaps := min(s.sharedHeaps, shared-s.mappedShared)
+	split := s.split
+	split.Heap, split.Shared = split.Heap+heaps, shared-heaps
+	if split.T = r.now(); r.over {
+		split.T = r.totals.T
+	}
+	r.timeline.addSplit(split)
+	r.gauge.calibrate(before, split.Total())
+	r.heap = split.Heap
+	r.charged(guard.RSS, split.RSS)
+	r.charged(guard.Hadoop28, split.Hadoop28)
+	r.charged(guard.Hadoop29, split.Hadoop29)
+}
+
+func less(a, b uint64) uint64 { return a - min(a, b) }
