@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -40,6 +41,19 @@ func (g *Group) Counters() (Counters, error) {
 		return stat.unified(min(before, after)), nil
 	}
 	return stat.legacy(), nil
+}
+
+// SharedMemoryLeft is what an empty group is still charged for. It waits a little while the figure falls,
+// because the kernel frees some of it in the background.
+func (g *Group) SharedMemoryLeft() uint64 {
+	before := uint64(1<<64 - 1)
+	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(100 * time.Millisecond) {
+		now, _ := g.Counters()
+		if now.ShmemBytes < 1<<20 || now.ShmemBytes >= before || time.Now().After(deadline) {
+			return now.ShmemBytes
+		}
+		before = now.ShmemBytes
+	}
 }
 
 func (g *Group) openCounters() (err error) {

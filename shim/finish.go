@@ -10,28 +10,17 @@ import (
 
 	"yarnshim/cgroup"
 	"yarnshim/internal/guard"
+	"yarnshim/internal/record"
+	"yarnshim/internal/recorder"
 	"yarnshim/internal/size"
 	"yarnshim/internal/stage"
 	"yarnshim/internal/state"
 )
 
-// outcome is the verdict file's word for how a container ended.
-type outcome string
-
-const (
-	succeeded       outcome = "succeeded"
-	failed          outcome = "failed"
-	killedMemory    outcome = "killed_memory"
-	killedByYARN    outcome = "killed_by_yarn"
-	killedByHostOOM outcome = "killed_by_host_oom"
-	killedBySignal  outcome = "killed_by_signal"
-	unfinished      outcome = "unfinished"
-)
-
 // ending is what the NodeManager is told.
 type ending struct {
 	status  int
-	outcome outcome
+	outcome record.Outcome
 	reason  string
 }
 
@@ -41,44 +30,36 @@ func (l *launch) finish(result guard.Result) int {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	left := errors.Join(result.Survivors, guard.Tree{Root: os.Getpid()}.Kill(ctx)) // any that left the cgroup
-	oom := l.lastReadings()
+	oom, sharedLeft := l.lastReadings()
 	if left = errors.Join(left, l.home.release()); left != nil {
 		l.journal.note("The clean-up will be tried again: " + left.Error())
 	}
 	end := l.conclude(result, oom, l.leader.Failure(), l.entry.Stop())
+	l.finishRecording(recorder.Ending{Outcome: end.outcome, Status: end.status, Overrun: result.Overrun, KernelKills: oom.Kills, SharedLeftBytes: sharedLeft})
+	end.reason = l.explain(end, result.Overrun)
 	l.journal.log.Info("ended", "outcome", end.outcome, "status", end.status, "peak_bytes", result.PeakBytes, "reason", end.reason)
 	l.output.wait()
 	l.report(end)
 	if l.entry.Reported = true; left == nil || l.entry.Save() != nil {
 		_ = l.entry.Remove() // a later call would sweep it
 	}
+	l.fileRecord()
+	l.recording.close()
 	l.journal.close()
 	return end.status
 }
 
-// lastReadings notes the shared memory that outlives the container, and returns its OOM history.
-func (l *launch) lastReadings() cgroup.OOM {
+// lastReadings returns the container's OOM history, and the shared memory that outlives it.
+func (l *launch) lastReadings() (oom cgroup.OOM, left uint64) {
 	if l.home.group == nil {
-		return cgroup.OOM{}
+		return oom, 0
 	}
-	if left := l.sharedMemoryLeft(); left >= size.MiB {
+	if left = l.home.group.SharedMemoryLeft(); left >= size.MiB {
 		l.journal.note(fmt.Sprintf("%s of shared memory that the container made (/dev/shm, tmpfs, System V) is still in RAM. "+
 			"The job should remove it; shm.private = true would.", size.Format(left)))
 	}
-	oom, _ := l.home.group.OOM()
-	return oom
-}
-
-// sharedMemoryLeft waits a little while the figure falls, because the kernel frees some of it in the background.
-func (l *launch) sharedMemoryLeft() uint64 {
-	before := uint64(1<<64 - 1)
-	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(100 * time.Millisecond) {
-		now, _ := l.home.group.Counters()
-		if now.ShmemBytes < size.MiB || now.ShmemBytes >= before || time.Now().After(deadline) {
-			return now.ShmemBytes
-		}
-		before = now.ShmemBytes
-	}
+	oom, _ = l.home.group.OOM()
+	return oom, left
 }
 
 // conclude depends on nothing that the job wrote.
@@ -86,15 +67,15 @@ func (l *launch) conclude(result guard.Result, oom cgroup.OOM, failure *stage.Fa
 	status := result.Status()
 	switch {
 	case stop.Asked() && result.Overrun != nil:
-		return ending{exitKilled, killedByYARN, "After YARN had asked it to stop, it passed its memory limit and was killed."}
+		return ending{exitKilled, record.KilledByYARN, "After YARN had asked it to stop, it passed its memory limit and was killed."}
 	case stop.Asked(): // any other status would replace the one that YARN has for the stop
-		return ending{stoppedStatus(stop, status), killedByYARN, ""}
+		return ending{stoppedStatus(stop, status), record.KilledByYARN, ""}
 	case failure != nil && failure.Step == stage.ChangeUser:
-		return ending{exitChangeUser, failed, failure.Message}
+		return ending{exitChangeUser, record.Failed, failure.Message}
 	case failure != nil:
-		return ending{exitExec, failed, failure.Message}
+		return ending{exitExec, record.Failed, failure.Message}
 	case result.Overrun != nil:
-		return ending{guard.MemoryKill, killedMemory, l.explain(*result.Overrun)}
+		return ending{guard.MemoryKill, record.KilledMemory, ""}
 	}
 	end := ownEnding(result, oom)
 	if marksNodeUnhealthy(status) {
@@ -107,22 +88,14 @@ func (l *launch) conclude(result guard.Result, oom cgroup.OOM, failure *stage.Fa
 
 // ownEnding describes a container that neither we nor YARN ended.
 func ownEnding(result guard.Result, oom cgroup.OOM) ending {
-	end := ending{status: result.Status(), outcome: failed}
-	switch {
-	case end.status == 0:
-		end.outcome = succeeded
-	case oom.Kills > 0 && end.status == exitKilled:
-		end.outcome = killedByHostOOM
-	case result.Leader.Signaled():
-		end.outcome = killedBySignal
-	}
+	end := ending{status: result.Status(), outcome: result.Outcome(oom.Kills)}
 	switch {
 	case oom.OwnLimit:
 		end.reason = "The kernel killed a process at the limit on the container's cgroup, which counts kernel memory too."
 	case oom.Kills > 0:
 		end.reason = "The kernel killed a process because the node ran out of memory, or a cgroup reached a limit such as node.limit. " +
 			"yarnshim had not found this container over its own limit."
-	case end.outcome == killedBySignal:
+	case end.outcome == record.KilledBySignal:
 		end.reason = fmt.Sprintf("The container was ended by signal %d. Neither yarnshim nor the kernel's OOM killer is known to have sent it.", result.Leader.Signal())
 	}
 	return end
@@ -135,8 +108,16 @@ func stoppedStatus(stop state.Stop, leaderStatus int) int {
 	return exitTerminated
 }
 
-func (l *launch) explain(overrun guard.Overrun) string {
-	return overrun.Explain("Container " + l.container)
+// explain adds the diagnosis to the reason for a kill, or for a failure that came from memory.
+func (l *launch) explain(end ending, overrun *guard.Overrun) string {
+	reason, advice := l.recording.diagnosis.Brief()
+	switch {
+	case end.outcome == record.KilledMemory:
+		return overrun.Explain("Container "+l.container, reason, advice)
+	case end.outcome != record.Succeeded && l.recording.diagnosis.Cause.Memory():
+		return strings.TrimSpace(end.reason + "\n" + reason + "\n" + advice)
+	}
+	return end.reason
 }
 
 // report tells the plugin if it can, and else stderr, so that the diagnostics say each thing once.

@@ -37,13 +37,14 @@ type launch struct {
 	*node
 	*launchRequest
 
-	private private
-	entry   *state.Entry
-	leader  *stage.Held
-	output  *output
-	home    confinement
-	terms   terms
-	journal journal
+	private   private
+	entry     *state.Entry
+	leader    *stage.Held
+	output    *output
+	home      confinement
+	terms     terms
+	journal   journal
+	recording recording
 }
 
 func (r *launchRequest) serve(n *node) (int, error) {
@@ -206,6 +207,7 @@ func (l *launch) furnish(u identity.User) error {
 	}
 	defer logs.Close()
 	l.journal.open(logs, u)
+	l.openRecord(logs, u)
 	if err := u.Do(func() error { return l.makeTmp(work, u.UID) }); err != nil {
 		return because(exitTmpDirs, err)
 	}
@@ -248,6 +250,7 @@ func (l *launch) abandon(cause error) (status int, err error) {
 		cause = nil
 		_ = l.private.writeStatus(status)
 	}
+	l.recording.close()
 	l.journal.close()
 	if err := l.home.release(); err != nil {
 		l.entry.Reported = true

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"yarnshim/internal/record"
 	"yarnshim/internal/testenv"
 )
 
@@ -77,11 +78,11 @@ func TestOwnStatusIsReported(t *testing.T) {
 	r := newRig(t)
 	for script, want := range map[string]struct {
 		status  int
-		outcome outcome
+		outcome record.Outcome
 	}{
-		"exit 0": {0, succeeded}, "exit 7": {7, failed}, "exit 104": {104, failed}, "exit 255": {255, failed},
-		"kill -SEGV $$": {139, killedBySignal},
-		"echo 'outcome=killed_memory 1 GB of 1 GB physical memory used' >&2; exit 104": {104, failed},
+		"exit 0": {0, record.Succeeded}, "exit 7": {7, record.Failed}, "exit 104": {104, record.Failed}, "exit 255": {255, record.Failed},
+		"kill -SEGV $$": {139, record.KilledBySignal},
+		"echo 'outcome=killed_memory 1 GB of 1 GB physical memory used' >&2; exit 104": {104, record.Failed},
 	} {
 		b := r.box(script)
 		b.launch().want(want.status)
@@ -115,7 +116,7 @@ func TestRelaunchForgetsTheRunBefore(t *testing.T) {
 		b.as("3", b.work+"/"+name).want(0)
 	}
 	c := b.running()
-	if testenv.Exists(b.pidFile()+".exitcode") || b.pid() == first || strings.Contains(b.verdict(), string(killedMemory)) {
+	if testenv.Exists(b.pidFile()+".exitcode") || b.pid() == first || strings.Contains(b.verdict(), string(record.KilledMemory)) {
 		t.Errorf("the first run shows through: pid %d, verdict %q", b.pid(), b.verdict())
 	}
 	b.proceed()

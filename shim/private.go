@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"yarnshim/internal/identity"
+	"yarnshim/internal/record"
 	"yarnshim/internal/size"
 )
 
@@ -65,7 +66,7 @@ func (p private) writeStatus(status int) error {
 }
 
 // writeVerdict leaves no earlier verdict behind if it fails.
-func (p private) writeVerdict(outcome outcome, text string) error {
+func (p private) writeVerdict(outcome record.Outcome, text string) error {
 	err := p.write(verdictFile, 0o600, fmt.Sprintf("format=1\noutcome=%s\n\n%s", outcome, printable(text)))
 	if err != nil {
 		p.remove(verdictFile)
@@ -75,9 +76,10 @@ func (p private) writeVerdict(outcome outcome, text string) error {
 
 // sizeReading is the size file's value. The file stays open, to tell cheaply whether it has been replaced.
 type sizeReading struct {
-	bytes uint64
-	file  *os.File
-	stat  unix.Stat_t
+	bytes      uint64
+	allocation *record.Allocation // nil if the plugin does not say
+	file       *os.File
+	stat       unix.Stat_t
 }
 
 // current touches no disk.
@@ -99,6 +101,7 @@ func (p private) readSize() (s sizeReading, err error) {
 		return err
 	})
 	if err == nil {
+		s.allocation = parseAllocation(text)
 		if s.bytes, err = parseSize(text); err != nil {
 			err = fmt.Errorf("%q: %w", s.file.Name(), err)
 		}
@@ -115,7 +118,7 @@ func readSmall(file *os.File) (string, error) {
 	return string(text), err
 }
 
-func parseSize(text string) (uint64, error) {
+func parseValues(text string) map[string]string {
 	values := map[string]string{}
 	for line := range strings.Lines(text) {
 		if whole, ok := strings.CutSuffix(line, "\n"); ok { // a number that was cut short would be a lower limit
@@ -123,6 +126,23 @@ func parseSize(text string) (uint64, error) {
 			values[key] = value
 		}
 	}
+	return values
+}
+
+func parseAllocation(text string) *record.Allocation {
+	values := parseValues(text)
+	number := func(key string) uint64 {
+		n, _ := strconv.ParseUint(values[key], 10, 50) // only advice depends on it
+		return n
+	}
+	if number("step_bytes") == 0 {
+		return nil
+	}
+	return &record.Allocation{MinimumBytes: number("minimum_bytes"), StepBytes: number("step_bytes"), MaximumBytes: number("maximum_bytes")}
+}
+
+func parseSize(text string) (uint64, error) {
+	values := parseValues(text)
 	if values["format"] != "1" {
 		return 0, errors.New("its format is not 1; install the plugin jar and the binary of one release")
 	}

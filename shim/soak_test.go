@@ -95,7 +95,7 @@ func soakOne(r *rig, n int) (kind string) {
 		time.Sleep(moment)
 		testenv.Must(r.t, c.cmd.Process.Kill())
 	}
-	if c.wait(); c.status != want || strings.Contains(b.verdict(), string(killedMemory)) != (kind == "killed for memory") {
+	if c.wait(); c.status != want || strings.Contains(b.verdict(), "killed_memory") != (kind == "killed for memory") {
 		r.t.Errorf("%s, %s: status %d, want %d\n%s%s", b.id, kind, c.status, want, &c.stderr, b.verdict())
 	}
 	b.cleanUp()

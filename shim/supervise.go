@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"yarnshim/internal/guard"
+	"yarnshim/internal/record"
 	"yarnshim/internal/stage"
 )
 
@@ -21,13 +22,15 @@ type supervisor struct {
 func (l *launch) supervise(plan stage.Plan) int {
 	s := &supervisor{launch: l, refreshed: time.Now()}
 	if l.terms.plugin { // it stands only if we do not live to replace it
-		_ = l.private.writeVerdict(unfinished, "yarnshim's supervisor for this container died, so the container was killed. "+
+		_ = l.private.writeVerdict(record.Unfinished, "yarnshim's supervisor for this container died, so the container was killed. "+
 			"The job is not at fault.")
 	}
 	l.journal.log.Info("started", "container", l.container, "size_bytes", l.terms.SizeBytes, "mode", l.terms.Mode, "accounting", l.Accounting)
+	l.startRecording()
 	l.entry.Beat()
 	l.leader.Release(plan)
-	result := guard.Guard{Container: l.home.container(), Accounting: l.Accounting, Owner: s, Log: l.journal.log}.Run(l.leader.Reap(nil))
+	g := guard.Guard{Container: l.home.container(), Accounting: l.Accounting, Owner: s, Witness: l.recording.Recorder, Log: l.journal.log}
+	result := g.Run(l.leader.Reap(nil))
 	l.entry.Rest()
 	s.condemn.Wait()
 	return l.finish(result)
@@ -39,6 +42,7 @@ func (s *supervisor) Terms(fresh bool) guard.Terms {
 	}
 	if s.refreshed = time.Now(); !s.ending {
 		s.entry.Beat()
+		s.publish()
 	}
 	before := s.terms.Terms
 	if err := s.terms.refresh(fresh); err != nil && !s.warned {
@@ -66,7 +70,7 @@ func (s *supervisor) Condemned(overrun guard.Overrun) {
 	s.entry.Condemned = true
 	_ = s.entry.Save()
 	if s.terms.plugin && !s.entry.Stop().Asked() {
-		s.condemn.Go(func() { _ = s.private.writeVerdict(killedMemory, s.explain(overrun)) })
+		s.condemn.Go(func() { _ = s.private.writeVerdict(record.KilledMemory, overrun.Explain("Container "+s.container)) })
 	}
 }
 

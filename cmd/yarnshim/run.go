@@ -17,6 +17,7 @@ When the command exits, whatever it left running is killed too.
   --accounting A    smaps (default): anonymous and shared memory, each page once, no file cache
                     hadoop-2.8, hadoop-2.9, rss: what Hadoop's monitor would charge
   --mode M          enforce (default), or observe: only say that it would have been killed
+  --record FILE     write its memory over time there, for "yarnshim explain"
 
 Exit status: the command's own, or 128 plus the signal that ended it; 104 after a memory kill;
 2 for a wrong call; 125 if yarnshim failed; 126 if the command cannot be run; 127 if it is not found.
@@ -34,6 +35,7 @@ func runCommand(args []string) int {
 	})
 	f.Func("accounting", "", o.Accounting.Set)
 	f.Func("mode", "", o.Mode.Set)
+	f.StringVar(&o.Record, "record", "", "")
 	status, ok := f.parse(args, func() error {
 		switch o.Command = f.Args(); {
 		case o.SizeBytes == 0:

@@ -49,7 +49,8 @@ func (s *Settings) ourKeys() map[string]func(string) error {
 		"observe.users":      s.setObserveUsers,
 		"cgroup.parent":      s.setCgroupParent,
 		"state.dir":          absolute(&s.StateDir),
-		"spool.dir":          absolute(new(string)),
+		"spool.dir":          absolute(&s.SpoolDir),
+		"spool.limit":        s.setSpoolLimit,
 		"delegate":           absolute(&s.Delegate),
 		"privilege":          s.setPrivilege,
 		"shm.private":        boolean(&s.PrivateShm),
@@ -81,6 +82,11 @@ func (s *Settings) setNodeLimit(text string) (err error) {
 	if !strings.EqualFold(text, "max") {
 		*s.NodeLimitBytes, err = size.Parse(text)
 	}
+	return err
+}
+
+func (s *Settings) setSpoolLimit(text string) (err error) {
+	s.SpoolLimitBytes, err = size.Parse(text)
 	return err
 }
 

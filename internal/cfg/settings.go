@@ -14,6 +14,7 @@ import (
 
 	"yarnshim/cgroup"
 	"yarnshim/internal/guard"
+	"yarnshim/internal/size"
 )
 
 // GroupKey names the NodeManager's group, both here and in yarn-site.xml.
@@ -40,6 +41,8 @@ type Settings struct {
 	KernelLimitRatio float64 // 0 for none
 	CgroupParent     string
 	StateDir         string
+	SpoolDir         string // empty for the default
+	SpoolLimitBytes  uint64
 	Delegate         string
 	PrivateShm       bool
 	StopTimeout      time.Duration
@@ -75,7 +78,7 @@ func Parse(name, text string) (*Settings, error) {
 	r := reading{name: name, first: map[[2]string]entry{}, Settings: &Settings{
 		MinUID: 1000, BannedUsers: []string{"yarn", "mapred", "hdfs", "bin"},
 		Mode: guard.Enforce, Accounting: guard.Smaps,
-		StopTimeout: 10 * time.Minute, LookupTimeout: 30 * time.Second,
+		StopTimeout: 10 * time.Minute, LookupTimeout: 30 * time.Second, SpoolLimitBytes: size.GiB,
 	}}
 	r.hadoop, r.ours = r.hadoopKeys(), r.ourKeys()
 	for _, e := range entries {

@@ -12,7 +12,7 @@ const (
 )
 
 // Memory reports whether the cause is a known memory problem.
-func (c Cause) Memory() bool { return c != None && c != Unknown }
+func (c Cause) Memory() bool { return c != "" && c != None && c != Unknown }
 
 // cause applies the rules of docs/advice.md, in order.
 func (f *facts) cause() Cause {

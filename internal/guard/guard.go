@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"yarnshim/internal/logging"
+	"yarnshim/internal/record"
 	"yarnshim/procfs"
 )
 
@@ -54,6 +55,21 @@ func (r Result) Status() int {
 		return 128 + int(r.Leader.Signal())
 	}
 	return r.Leader.ExitStatus()
+}
+
+// Outcome is how a container ended that nobody had asked to stop, given the kernel's OOM kills in it.
+func (r Result) Outcome(kernelKills uint64) record.Outcome {
+	switch {
+	case r.Overrun != nil:
+		return record.KilledMemory
+	case r.Status() == 0:
+		return record.Succeeded
+	case kernelKills > 0 && r.Status() == 128+int(syscall.SIGKILL):
+		return record.KilledByHostOOM
+	case r.Leader.Signaled():
+		return record.KilledBySignal
+	}
+	return record.Failed
 }
 
 // MemoryKill is the exit status after a kill for memory. Unlike 137, it lets YARN show an explanation.

@@ -44,15 +44,22 @@ func (o Overrun) Phrase() string {
 	return size.Format(o.Bytes) + " of " + size.Format(o.SizeBytes) + " physical memory used"
 }
 
-// Explain says in a few lines why subject was killed. It stays under 1,000 characters, which is what
-// YARN's diagnostics have room for beside the job's own output.
-func (o Overrun) Explain(subject string) string {
-	lines := []string{fmt.Sprintf("%s was killed for exceeding its memory limit: %s.", subject, o.Phrase())}
+// longestExplanation leaves room for a note within 1,000 characters, which is what YARN's diagnostics
+// have beside the job's own output.
+const longestExplanation = 800
+
+// Explain says in a few lines why subject was killed, with the diagnosis if there is one. Lines that do not fit are left out.
+func (o Overrun) Explain(subject string, diagnosis ...string) string {
+	text := fmt.Sprintf("%s was killed for exceeding its memory limit: %s.", subject, o.Phrase())
 	if o.MarginPercent > 0 {
-		lines = append(lines, fmt.Sprintf("It was allowed %g%% over its size.", o.MarginPercent))
+		text += fmt.Sprintf(" It was allowed %g%% over its size.", o.MarginPercent)
 	}
-	lines = append(lines, o.kinds(), o.largest())
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+	for _, line := range slices.Concat(diagnosis, []string{o.kinds(), o.largest()}) {
+		if line != "" && len(text)+len(line) < longestExplanation {
+			text += "\n" + line
+		}
+	}
+	return text
 }
 
 func (o Overrun) kinds() string {

@@ -3,10 +3,12 @@
 package install
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -31,7 +33,17 @@ func Quote(text string) string {
 // OnlyRoot checks that nobody but root can change what an absolute path leads to, so that the path can
 // be used by name afterwards. It checks every folder on the way, including those that only hold a
 // link: whoever can change such a link chooses the file.
-func OnlyRoot(path string) (faults []error) {
+func OnlyRoot(path string) []error { return walk(path, false) }
+
+// OnlyRootAbove is OnlyRoot for a folder that may itself belong to another user.
+func OnlyRootAbove(path string) []error { return walk(path, true) }
+
+// Existing leaves out the fault that a path is missing. What root then makes lies inside what was checked.
+func Existing(faults []error) []error {
+	return slices.DeleteFunc(faults, func(err error) bool { return errors.Is(err, fs.ErrNotExist) })
+}
+
+func walk(path string, anyOwnerAtEnd bool) (faults []error) {
 	at, ahead := "/", strings.Split(path, "/")
 	for links := 0; len(ahead) > 0; {
 		next := filepath.Join(at, ahead[0]) // at has no links, so ".." can be taken as written
@@ -45,7 +57,7 @@ func OnlyRoot(path string) (faults []error) {
 			return append(faults, err)
 		}
 		if info.Mode()&fs.ModeSymlink == 0 {
-			at, faults = next, append(faults, writable(next, info)...)
+			at, faults = next, append(faults, writable(next, info, anyOwnerAtEnd && strings.Join(ahead, "") == "")...)
 			continue
 		}
 		target, err := os.Readlink(next)
@@ -59,8 +71,8 @@ func OnlyRoot(path string) (faults []error) {
 	return faults
 }
 
-func writable(path string, info fs.FileInfo) (faults []error) {
-	if uid := info.Sys().(*syscall.Stat_t).Uid; uid != 0 {
+func writable(path string, info fs.FileInfo, anyOwner bool) (faults []error) {
+	if uid := info.Sys().(*syscall.Stat_t).Uid; uid != 0 && !anyOwner {
 		faults = append(faults, Fault{fmt.Sprintf("%q belongs to uid %d, not to root", path, uid), "chown root " + Quote(path)})
 	}
 	if info.Mode()&0o022 != 0 {

@@ -1,18 +1,22 @@
 package logging
 
 import (
+	"cmp"
+	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"yarnshim/internal/identity"
 )
 
-// Queue is a writer that never blocks, so that a hung disk or an unread pipe cannot stall the guard.
-// It drops what does not fit, and ignores errors: a failure to log never fails a job.
+// Queue is a writer that never blocks or fails, so that a hung disk or an unread pipe cannot stall the guard.
+// It drops what does not fit.
 type Queue struct {
 	pending chan []byte
-	done    chan struct{}
+	done    chan error
+	dropped atomic.Bool
 }
 
 // NewQueue starts writing to w in the background, until Close.
@@ -21,14 +25,14 @@ func NewQueue(w io.Writer) *Queue { return NewQueueAs(identity.User{}, w) }
 // NewQueueAs writes as u: root's writes would pass quotas, and keep a setuid bit on the file. It keeps one
 // thread for that, because a process that needs a new one when the node is out of pids dies.
 func NewQueueAs(u identity.User, w io.Writer) *Queue {
-	q := &Queue{make(chan []byte, 64), make(chan struct{})}
+	q := &Queue{pending: make(chan []byte, 64), done: make(chan error, 1)}
 	go func() {
-		defer close(q.done)
-		_ = u.Do(func() error {
+		q.done <- u.Do(func() (first error) {
 			for text := <-q.pending; text != nil; text = <-q.pending {
-				_, _ = w.Write(text)
+				_, err := w.Write(text)
+				first = cmp.Or(first, err)
 			}
-			return nil
+			return first
 		})
 	}()
 	return q
@@ -39,18 +43,23 @@ func (q *Queue) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-// Close waits a little for what is queued. Later writes are dropped.
-func (q *Queue) Close() {
+// Close waits a little for what is queued, and says whether all was written. Later writes are dropped.
+func (q *Queue) Close() error {
 	q.offer(nil)
 	select {
-	case <-q.done:
+	case err := <-q.done:
+		if err != nil || !q.dropped.Load() {
+			return err
+		}
 	case <-time.After(2 * time.Second):
 	}
+	return errors.New("writing did not keep up")
 }
 
 func (q *Queue) offer(text []byte) {
 	select {
 	case q.pending <- text:
 	default:
+		q.dropped.Store(true)
 	}
 }

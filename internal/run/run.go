@@ -14,8 +14,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"yarnshim/internal/diagnose"
 	"yarnshim/internal/guard"
 	"yarnshim/internal/logging"
+	"yarnshim/internal/recorder"
 	"yarnshim/internal/signals"
 	"yarnshim/internal/stage"
 )
@@ -36,6 +38,7 @@ type Options struct {
 	SizeBytes  uint64
 	Accounting guard.Accounting
 	Mode       guard.Mode
+	Record     string // a file to write, if not empty
 }
 
 // Command runs the command and returns the exit status to give.
@@ -56,13 +59,18 @@ type command struct {
 	termed  atomic.Bool
 }
 
-func (c *command) run() (int, error) {
+func (c *command) run() (status int, failure error) {
 	path, err := exec.LookPath(c.Command[0])
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return notFound, fmt.Errorf("command %q not found", c.Command[0])
 	} else if err != nil && !errors.Is(err, exec.ErrDot) { // the user put "." in PATH
 		return cannotExecute, err
 	}
+	out, done, err := openRecord(c.Record)
+	if err != nil {
+		return Failed, err
+	}
+	defer func() { failure = errors.Join(failure, done()) }()
 	incoming := catchSignals()
 	home := enclose(c.log)
 	defer home.leave(c.log)
@@ -73,9 +81,10 @@ func (c *command) run() (int, error) {
 	tty := openTerminal(held.PID)
 	defer tty.takeBack()
 	go c.relay(incoming, held.PID, home.container)
+	witness := c.record(home, out)
 	held.Release(stage.Command(path, c.Command, os.Environ()))
-	result := guard.Guard{Container: home.container, Accounting: c.Accounting, Owner: c, Log: c.log}.Run(held.Reap(tty.commandStopped))
-	return c.finish(result, held.Failure())
+	g := guard.Guard{Container: home.container, Accounting: c.Accounting, Owner: c, Witness: witness, Log: c.log}
+	return c.finish(g.Run(held.Reap(tty.commandStopped)), held.Failure(), home, witness)
 }
 
 func start(home enclosure) (*stage.Held, error) {
@@ -95,15 +104,16 @@ func start(home enclosure) (*stage.Held, error) {
 	return held, err
 }
 
-func (c *command) finish(result guard.Result, failure *stage.Failure) (int, error) {
+func (c *command) finish(result guard.Result, failure *stage.Failure, home enclosure, witness *recorder.Recorder) (int, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	err := errors.Join(result.Survivors, guard.Tree{Root: os.Getpid()}.Kill(ctx))
+	reason, advice := diagnose.Container(witness.Finish(c.ending(result, home))).Brief()
 	switch {
 	case failure != nil:
 		return cannotExecute, errors.New(failure.Message)
 	case result.Overrun != nil:
-		return guard.MemoryKill, errors.Join(errors.New(result.Overrun.Explain(fmt.Sprintf("%q", c.Command[0]))), err)
+		return guard.MemoryKill, errors.Join(errors.New(result.Overrun.Explain(fmt.Sprintf("%q", c.Command[0]), reason, advice)), err)
 	}
 	return result.Status(), err
 }

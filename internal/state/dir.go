@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -32,10 +31,13 @@ func Open(path string, privileged bool) (Dir, error) {
 	}
 	err := errors.Join(faults...)
 	if err == nil {
-		err = os.MkdirAll(path, 0o700)
+		err = os.MkdirAll(path, 0o711)
 	}
 	if err == nil && !privileged {
 		err = checkOwn(path)
+	}
+	if info, unseen := os.Stat(path); err == nil && unseen == nil && info.Mode().Perm() == 0o700 {
+		_ = os.Chmod(path, 0o711) // so that anyone can reach the live statuses; no entry is readable
 	}
 	if err != nil {
 		return Dir{}, fmt.Errorf("state.dir %q cannot be used: %w", path, err)
@@ -45,9 +47,7 @@ func Open(path string, privileged bool) (Dir, error) {
 
 // Faults checks a folder for a privileged process. Whatever is missing will be made by root, inside
 // what has been checked.
-func Faults(path string) []error {
-	return slices.DeleteFunc(install.OnlyRoot(path), func(err error) bool { return errors.Is(err, fs.ErrNotExist) })
-}
+func Faults(path string) []error { return install.Existing(install.OnlyRoot(path)) }
 
 func checkOwn(path string) error {
 	info, err := os.Lstat(path)

@@ -51,7 +51,7 @@ public class Executor extends LinuxContainerExecutor {
     Path folder = Paths.get(pidFile.getParent().toUri().getPath());
     // A verdict that could not be removed belongs to an earlier run.
     boolean trustVerdict = !newRun || Verdict.remove(folder);
-    SizeFile size = SizeFile.follow(folder, container);
+    SizeFile size = SizeFile.follow(folder, container, getConf());
     int status;
     try {
       status = run.status();
@@ -68,7 +68,13 @@ public class Executor extends LinuxContainerExecutor {
     }
     // YARN deactivates a container before it signals it, and then has its own status to report.
     boolean ours = verdict.killedForMemory && isContainerActive(id);
-    return ours ? ContainerExitStatus.KILLED_EXCEEDED_PMEM : status;
+    return ours ? memoryKillStatus() : status;
+  }
+
+  /** Spark replaces the diagnostics of a -104 with its own advice, and shows those of a 104. */
+  private int memoryKillStatus() {
+    String chosen = getConf().getTrimmed("yarn.nodemanager.yarnshim.memory-kill-status");
+    return "104".equals(chosen) ? 104 : ContainerExitStatus.KILLED_EXCEEDED_PMEM;
   }
 
   /**

@@ -9,6 +9,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.container.Container;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +29,7 @@ final class SizeFile {
 
   private final Path file;
   private final Container container;
+  private final String allocation;
 
   // Guarded by this.
   private Future<?> polling;
@@ -35,16 +37,37 @@ final class SizeFile {
   private boolean failing;
   private boolean stopped;
 
-  private SizeFile(Path file, Container container) {
+  private SizeFile(Path file, Container container, String allocation) {
     this.file = file;
     this.container = container;
+    this.allocation = allocation;
   }
 
   /** Writes the size now, and again whenever it changes, until {@link #stop}. */
-  static SizeFile follow(Path folder, Container container) {
-    SizeFile size = new SizeFile(folder.resolve("yarnshim.size"), container);
+  static SizeFile follow(Path folder, Container container, Configuration conf) {
+    SizeFile size = new SizeFile(folder.resolve("yarnshim.size"), container, allocation(conf));
     size.start();
     return size;
+  }
+
+  /** Says how the scheduler rounds requests, which advice must follow. */
+  private static String allocation(Configuration conf) {
+    try {
+      long minimum = megabytes(conf, "minimum", "yarn.scheduler.minimum-allocation-mb", 1024);
+      long maximum = megabytes(conf, "maximum", "yarn.scheduler.maximum-allocation-mb", 8192);
+      long step = conf.get("yarn.resourcemanager.scheduler.class", "").contains("FairScheduler")
+          ? megabytes(conf, "increment", "yarn.scheduler.increment-allocation-mb", 1024)
+          : minimum;
+      return "minimum_bytes=" + (minimum << 20) + "\nstep_bytes=" + (step << 20)
+          + "\nmaximum_bytes=" + (maximum << 20) + "\n";
+    } catch (RuntimeException e) { // these are the ResourceManager's keys, and must not fail a launch
+      return "";
+    }
+  }
+
+  private static long megabytes(Configuration conf, String kind, String olderKey, long usual) {
+    String key = "yarn.resource-types.memory-mb." + kind + "-allocation";
+    return conf.getLong(key, conf.getLong(olderKey, usual));
   }
 
   private synchronized void start() {
@@ -78,7 +101,8 @@ final class SizeFile {
 
   private void write(long bytes) throws IOException {
     Path draft = file.resolveSibling(file.getFileName() + ".tmp");
-    Files.write(draft, ("format=1\nmemory_bytes=" + bytes + "\n").getBytes(StandardCharsets.UTF_8));
+    String text = "format=1\nmemory_bytes=" + bytes + "\n" + allocation;
+    Files.write(draft, text.getBytes(StandardCharsets.UTF_8));
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
   }
 }

@@ -1,0 +1,68 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/user"
+	"strconv"
+	"time"
+
+	"yarnshim/internal/guard"
+	"yarnshim/internal/identity"
+	"yarnshim/internal/logging"
+	"yarnshim/internal/record"
+	"yarnshim/internal/recorder"
+	"yarnshim/internal/version"
+)
+
+// openRecord returns where the record goes, and a function that says at the end whether all of it got there.
+func openRecord(path string) (out io.Writer, done func() error, err error) {
+	if path == "" {
+		return io.Discard, func() error { return nil }, nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the record cannot be written, so the command was not run: %w", err)
+	}
+	queue := logging.NewQueue(file)
+	return queue, func() error {
+		if err := errors.Join(queue.Close(), file.Close()); err != nil {
+			return fmt.Errorf("the record is not whole: %w", err)
+		}
+		return nil
+	}, nil
+}
+
+func (c *command) record(home enclosure, out io.Writer) *recorder.Recorder {
+	node, _ := os.Hostname()
+	name := strconv.Itoa(os.Getuid())
+	if account, err := user.LookupId(name); err == nil {
+		name = cmp.Or(account.Username, name)
+	}
+	return recorder.New(recorder.Options{
+		Container: home.container, User: identity.User{UID: os.Geteuid()}, Out: out,
+		Log: logging.ToFile(io.Discard), // the terminal is the command's
+		Start: record.Start{
+			ID: fmt.Sprintf("run_%d_%d", time.Now().Unix(), os.Getpid()), User: name, Node: node, Version: version.Version,
+			SizeBytes: c.SizeBytes, Mode: string(c.Mode), Accounting: string(c.Accounting),
+		},
+	})
+}
+
+func (c *command) ending(result guard.Result, home enclosure) recorder.Ending {
+	e := recorder.Ending{Status: result.Status(), Overrun: result.Overrun}
+	if home.group != nil {
+		oom, _ := home.group.OOM()
+		e.KernelKills, e.SharedLeftBytes = oom.Kills, home.group.SharedMemoryLeft()
+	}
+	switch e.Outcome = result.Outcome(e.KernelKills); {
+	case e.Outcome == record.KilledMemory:
+		e.Status = guard.MemoryKill
+	case e.Outcome == record.Failed && e.Status > 128 && c.endings.Load() > 0: // a JVM exits so on a signal that we passed on
+		e.Outcome = record.KilledBySignal
+	}
+	return e
+}
