@@ -60,7 +60,7 @@ func TestProcessWhoseMainThreadHasExited(t *testing.T) {
 
 func TestStatStatusTreeAndMounts(t *testing.T) {
 	p, err := old().Process(100)
-	want := Process{PID: 100, Parent: 1, Group: 100, Name: "a) R 1 (b", State: 'S', Started: 123450 * time.Millisecond, Forked: true, Thread: 100}
+	want := Process{PID: 100, Parent: 1, Group: 100, Name: "a) R 1 (b", State: 'S', Started: 123450 * time.Millisecond, Forked: true, Thread: 100, CPU: 80 * time.Millisecond}
 	if want.RSSBytes = 3675 * uint64(os.Getpagesize()); err != nil || p != want {
 		t.Errorf("got %+v, %v", p, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -99,7 +100,7 @@ const filingPatience = 5 * time.Second
 
 // fileRecord hands a finished record to the spool and the node's totals. A hung disk holds it up only briefly.
 func (l *launch) fileRecord() {
-	if l.recording.record == nil {
+	if l.recording.record == nil || strings.HasPrefix(l.app, "application_0") { // no cluster's, but doctor's trial
 		return
 	}
 	done := make(chan error, 1)

@@ -87,6 +87,15 @@ func (r *rig) read(path string) string {
 func (r *rig) config() string { return r.root + "/etc/hadoop/container-executor.cfg" }
 func (r *rig) state() string  { return r.root + "/state" }
 
+func (r *rig) spool() string { return r.root + "/spool" }
+
+// stateLeft lists what state.dir holds of single containers.
+func (r *rig) stateLeft() []string {
+	entries, _ := filepath.Glob(r.state() + "/*")
+	statuses, _ := filepath.Glob(r.state() + "/live/container_*")
+	return append(slices.DeleteFunc(entries, func(path string) bool { return path == r.state()+"/live" }), statuses...)
+}
+
 // configure writes the cfg. A setting that starts with "/" is one of Hadoop's.
 func (r *rig) configure(settings ...string) {
 	var hadoop, ours string
@@ -97,13 +106,14 @@ func (r *rig) configure(settings ...string) {
 			ours += setting + "\n"
 		}
 	}
-	r.write(0, 0o644, r.config(), fmt.Sprintf("%s%s=%s\n[yarnshim]\n%scgroup.parent=self\nstate.dir=%s\n", hadoop, cfg.GroupKey, nmGroup, ours, r.state()))
+	r.write(0, 0o644, r.config(), fmt.Sprintf("%s%s=%s\n[yarnshim]\n%scgroup.parent=self\nstate.dir=%s\nspool.dir=%s\n",
+		hadoop, cfg.GroupKey, nmGroup, ours, r.state(), r.spool()))
 }
 
 // unprivileged turns the rig to privilege = none.
 func (r *rig) unprivileged(settings ...string) *rig {
 	testenv.Must(r.t, os.Chmod(r.binary, 0o755))
-	r.mkdir(nmUID, 0o700, r.state())
+	r.mkdir(nmUID, 0o700, r.state(), r.spool())
 	r.configure(append(settings, "privilege=none")...)
 	return r
 }

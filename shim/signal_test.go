@@ -29,7 +29,7 @@ func TestGuestStopKeepsItsGrace(t *testing.T) {
 			b.signal(0).want(exitNoSuchProcess)
 			b.signal(9).want(exitNoSuchProcess)
 			b.ended(exitTerminated)
-			if left, _ := os.ReadDir(b.state()); len(left) > 0 {
+			if left := b.stateLeft(); len(left) > 0 {
 				t.Errorf("state.dir holds %v", left)
 			}
 		})

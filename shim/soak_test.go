@@ -47,7 +47,7 @@ func TestSoak(t *testing.T) {
 	workers.Wait()
 
 	t.Logf("containers: %v; open files on the machine: %d before, %d after", counts, machines, filesOpen())
-	if left, _ := os.ReadDir(r.state()); len(left) > 0 {
+	if left := r.stateLeft(); len(left) > 0 {
 		t.Errorf("state.dir holds %v", left)
 	}
 	place := ownPlace(t, "x")

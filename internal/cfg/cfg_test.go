@@ -40,6 +40,7 @@ observe.users=ann, bob
 cgroup.parent=yarn/pool/
 state.dir=/s/
 spool.dir=/p
+spool.limit=10m
 delegate=/d
 privilege=setuid
 shm.private=true
@@ -53,11 +54,11 @@ func TestEveryKeyAndItsDefault(t *testing.T) {
 			Group: "hadoop", MinUID: 500, BannedUsers: []string{"a", "b"}, AllowedSystemUsers: []string{"nobody"}, MountCgroups: true,
 			Mode: guard.Observe, ModeStated: true, Accounting: guard.Hadoop29, MarginPercent: 12.5, KernelLimitRatio: 1.5, NodeLimitBytes: new(uint64(2 << 30)),
 			ObserveUsers: []string{"ann", "bob"}, CgroupParent: "/yarn/pool", StateDir: "/s", Delegate: "/d", PrivateShm: true,
-			StopTimeout: time.Minute, LookupTimeout: 5 * time.Second,
+			StopTimeout: time.Minute, LookupTimeout: 5 * time.Second, SpoolDir: "/p", SpoolLimitBytes: 10 << 20,
 		},
 		group: {
 			Group: "hadoop", MinUID: 1000, BannedUsers: []string{"yarn", "mapred", "hdfs", "bin"}, Mode: guard.Enforce, Accounting: guard.Smaps,
-			CgroupParent: DefaultParent, StateDir: "/run/yarnshim", StopTimeout: 10 * time.Minute, LookupTimeout: 30 * time.Second,
+			CgroupParent: DefaultParent, StateDir: "/run/yarnshim", StopTimeout: 10 * time.Minute, LookupTimeout: 30 * time.Second, SpoolLimitBytes: 1 << 30,
 		},
 	} {
 		if got := mustParse(t, text); !reflect.DeepEqual(*got, want) {

@@ -67,7 +67,7 @@ func TestStatusesAndMessages(t *testing.T) {
 		"run --memory 64m --mode watch -- true":        {2, "observe"},
 		"run --memory 64m --frobnicate -- true":        {2, "frobnicate"},
 		"run --help":                                   {0, "104 after a memory kill"},
-		"--help":                                       {0, "yarnshim doctor"},
+		"--help":                                       {0, "check this node"},
 		"--version":                                    {0, "yarnshim "},
 		"walk":                                         {2, `unknown command "walk"`},
 		"run --memory 64m -- sh -c exit\t104":          {104, ""},

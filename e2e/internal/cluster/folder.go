@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -110,7 +111,7 @@ func (f folder) daemonGroup() int {
 // stateEntries lists what the executor keeps about live containers.
 func (f folder) stateEntries() (found []string) {
 	_ = filepath.WalkDir(f.path(stateDir), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && entry.Name() != "lock" && !strings.HasPrefix(entry.Name(), "totals.json") {
 			found = append(found, path)
 		}
 		return nil
