@@ -61,7 +61,7 @@ func (f finder) folder(dir string) (tried int) {
 	ownedByJob := isContainer(folderName(filepath.Join(dir, record.FileName)))
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case ownedByJob && name != record.FileName:
+		case ownedByJob && name != record.FileName, name[0] == '.' && !entry.IsDir():
 		case entry.IsDir() && !ownedByJob:
 			tried += f.folder(filepath.Join(dir, name))
 		case filepath.Ext(name) == ".jsonl" || isContainer(name): // "yarn logs -out" names files after containers

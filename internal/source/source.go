@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"yarnshim/internal/archive"
 	"yarnshim/internal/printable"
 	"yarnshim/internal/record"
 )
@@ -48,6 +49,8 @@ func (r Reader[T]) Read(inputs ...string) {
 			f.text("standard input", r.Stdin)
 		case isID && missing != nil && r.Lookup != nil:
 			r.Lookup(id, f)
+		case archive.IsURL(input):
+			f.skip(input, errURL)
 		default:
 			f.path(input)
 		}
