@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [soak, systemd]
+  build-tags: [slow, soak, systemd]
 linters:
   default: standard
   enable: [errorlint, forbidigo, misspell, nilerr, nolintlint, revive, unconvert]

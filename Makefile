@@ -1,20 +1,37 @@
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+VERSION ?= $(shell scripts/version)
 LDFLAGS := -s -w $(if $(VERSION),-X yarnshim/internal/version.Version=$(VERSION))
+GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS)"
 PROGRAMS := bin/container-executor bin/yarnshim
 PLUGIN := bin/yarnshim-plugin.jar
+ARCHES ?= amd64 arm64
+FORMATS ?= tar deb rpm
+DIST ?= build/dist
 
 # The programs are always handed to the go command, which knows best whether they are up to date.
-.PHONY: build demo test lint bench soak test-systemd clean $(PROGRAMS)
+.PHONY: build dist module demo test test-module test-slow lint bench soak test-systemd clean always $(PROGRAMS)
 
 build: $(PROGRAMS) $(PLUGIN)
 
 $(PROGRAMS):
-	CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS)" -o $@ ./cmd/$(@F)
+	$(GO_BUILD) -o $@ ./cmd/$(@F)
 
 $(PLUGIN): shim/plugin/pom.xml $(wildcard shim/plugin/src/main/java/yarnshim/*.java)
 	@scripts/install-packages build
 	mvn --batch-mode --quiet --file shim/plugin/pom.xml package
 	install -D -m 644 build/plugin/$(@F) $@
+
+build/linux-%: always
+	GOOS=linux GOARCH=$* $(GO_BUILD) -o $@/ ./cmd/...
+
+# This machine's own program prints the manual pages and the completions.
+dist: $(PLUGIN) $(addprefix build/linux-,$(ARCHES) $(shell go env GOHOSTARCH))
+	scripts/dist "$(VERSION)" "$(DIST)" "$(ARCHES)" "$(FORMATS)"
+
+# The two files of the Puppet module that are made from others.
+module:
+	@scripts/install-packages lint
+	cp yarnconf/profiles.json puppet/lib/puppet_x/yarnshim/
+	cd puppet && RUBYOPT=-W0 puppet strings generate --format markdown --out REFERENCE.md >/dev/null
 
 # Not "go run", which would return on Ctrl-C before the demo has cleaned up.
 demo: build
@@ -23,9 +40,16 @@ demo: build
 	@build/demo
 
 # One package at a time: several of them measure memory, or start a cluster or a guest.
-test:
-	@scripts/install-packages test
+test: test-module
 	go test -p 1 -count=1 -timeout 40m ./...
+
+test-module:
+	@scripts/install-packages test
+	cd puppet && rspec
+
+test-slow: test-module
+	@scripts/install-packages slow
+	go test -tags slow -p 1 -count=1 -timeout 120m ./...
 
 lint:
 	@scripts/install-packages lint
