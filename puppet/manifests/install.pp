@@ -1,0 +1,66 @@
+# @summary The package, the executor's group and mode, and the folders of the records.
+#
+# @api private
+class yarnshim::install {
+  $executor = '/usr/lib/yarnshim/bin/container-executor'
+
+  if $yarnshim::installed {
+    $executor_mode = $yarnshim::settings['privilege'] ? { 'none' => '0755', default => '6050' }
+
+    exec { "yarnshim: ${yarnshim::user} is in the group ${yarnshim::group}":
+      command  => "echo 'The NodeManager could not run the executor. Correct yarnshim::user or yarnshim::group.'; false",
+      unless   => "id -Gn ${yarnshim::user} | tr ' ' '\\n' | grep -qxF ${yarnshim::group}",
+      path     => ['/usr/bin', '/bin'],
+      provider => shell,
+    }
+    # With no ensure, a missing executor is not replaced by an empty file.
+    -> file { $executor:
+      owner => 'root',
+      group => $yarnshim::group,
+      mode  => $executor_mode,
+    }
+
+    $spool = $yarnshim::settings['spool.dir'].lest || { '/var/spool/yarnshim' }
+    $folders = { $spool => '0700', $yarnshim::archive_url => '0750' }.filter |$path, $_mode| { $path =~ /\A\// }
+    $folders.each |$path, $mode| {
+      file { $path:
+        ensure => directory,
+        links  => follow,
+        owner  => 'yarnshim',
+        group  => 'yarnshim',
+        mode   => $mode,
+      }
+    }
+
+    file { '/usr/lib/yarnshim/etc':
+      ensure => directory,
+      owner  => 'root',
+      group  => 'root',
+      mode   => '0755',
+    }
+    $files = File[[$executor, '/usr/lib/yarnshim/etc'] + $folders.keys]
+  } else {
+    file { $executor:
+      group => 'root',
+      mode  => '0755',
+    }
+    file { '/usr/lib/yarnshim/etc':
+      ensure => absent,
+      force  => true,
+    }
+    $files = File[$executor, '/usr/lib/yarnshim/etc']
+  }
+
+  if $yarnshim::manage_package {
+    package { 'yarnshim':
+      ensure   => if $yarnshim::installed { $yarnshim::package_ensure } else { 'absent' },
+      source   => $yarnshim::package_source,
+      provider => $yarnshim::package_source.then |$source| { if $source =~ /\.rpm\z/ { 'rpm' } else { 'dpkg' } },
+    }
+    if $yarnshim::installed {
+      Package['yarnshim'] -> $files
+    } else {
+      $files -> Package['yarnshim']
+    }
+  }
+}

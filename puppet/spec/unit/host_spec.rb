@@ -1,0 +1,58 @@
+# frozen_string_literal: true
+
+require 'spec_helper'
+require_relative '../../lib/puppet_x/yarnshim/host'
+
+describe PuppetX::Yarnshim::Host do
+  let(:root) { Dir.mktmpdir }
+  let(:facts) { described_class.new(root).facts }
+
+  after { FileUtils.remove_entry(root) }
+
+  def write(name, text)
+    FileUtils.mkdir_p(File.dirname(File.join(root, name)))
+    File.binwrite(File.join(root, name), text)
+  end
+
+  def process(command, open_file)
+    write('proc/7/cmdline', "java\0\xff\0#{command}\0")
+    FileUtils.mkdir(File.join(root, 'proc/7/fd'))
+    File.symlink(open_file, File.join(root, 'proc/7/fd/1'))
+  end
+
+  it 'needs no file at all' do
+    expect(facts).to eq('in_use' => false, 'systemd' => false, 'min_uid' => 1000, 'cgroups' => { 'layout' => 'none', 'controllers' => {} })
+  end
+
+  it 'reads the lowest ordinary uid' do
+    write('etc/login.defs', "#UID_MIN 1\nSYS_UID_MIN 100\nUID_MIN\t\t500\r\n")
+    expect(facts['min_uid']).to eq 500
+  end
+
+  v1 = "cgroup /cg/cpu,cpuacct cgroup rw,cpu,cpuacct 0 0\ncgroup /cg/memory cgroup rw,memory 0 0\ncgroup /again cgroup rw,memory 0 0\n"
+  v1_controllers = { 'cpu' => '/cg/cpu,cpuacct', 'cpuacct' => '/cg/cpu,cpuacct', 'memory' => '/cg/memory' }
+  {
+    'v1' => [v1, v1_controllers],
+    'hybrid' => ["#{v1}cgroup2 /cg/unified cgroup2 rw 0 0\n", v1_controllers],
+    'v2' => ["cgroup2 /cg cgroup2 rw 0 0\ncgroup /named cgroup rw,name=a 0 0\n", { 'cpu' => '/cg', 'memory' => '/cg' }]
+  }.each do |layout, (mounts, controllers)|
+    it "recognises cgroups laid out as #{layout}" do
+      write('proc/mounts', mounts)
+      write('proc/cgroups', "#subsys_name\thierarchy\ncpu\t1\ncpuacct\t1\nmemory\t2\n")
+      write('cg/cgroup.controllers', "cpu memory\n")
+      expect(facts['cgroups']).to eq('layout' => layout, 'controllers' => controllers)
+    end
+  end
+
+  {
+    'a NodeManager with the plugin' => [described_class::NODE_MANAGER, described_class::PLUGIN, true],
+    'a NodeManager with a plugin since replaced' => [described_class::NODE_MANAGER, "#{described_class::PLUGIN} (deleted)", true],
+    'a NodeManager without it' => [described_class::NODE_MANAGER, '/other.jar', false],
+    'a job with the plugin' => ['Job', described_class::PLUGIN, false]
+  }.each do |name, (command, open_file, in_use)|
+    it "gives in_use as #{in_use} for #{name}" do
+      process(command, open_file)
+      expect(facts['in_use']).to be in_use
+    end
+  end
+end

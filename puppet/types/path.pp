@@ -1,0 +1,2 @@
+# @summary An absolute path, with no slash at its end.
+type Yarnshim::Path = Pattern[/\A(\/[^\/[:cntrl:]]+)+\z/]
