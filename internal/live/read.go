@@ -2,10 +2,29 @@ package live
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"time"
 )
+
+// staleAfter is many times the interval at which a supervisor updates its status.
+const staleAfter = 30 * time.Second
+
+// Stale reports whether the supervisor lives, but has stopped giving readings.
+func (s *Status) Stale(now time.Time) bool { return now.Sub(s.Updated) > staleAfter }
+
+// Check tells a state.dir that shows no containers from one that is missing or closed to this user.
+func Check(stateDir string) error {
+	_, err := os.Stat(stateDir + "/.")
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no %q: no container has run since the node started, or state.dir is elsewhere", stateDir)
+	case err != nil:
+		return fmt.Errorf("state.dir %q cannot be read: %w", stateDir, errors.Unwrap(err))
+	}
+	return nil
+}
 
 // Statuses returns those of living supervisors, in order of id. An error names the files that could
 // not be read, and the rest are still returned. A node that has launched nothing yet has none.
