@@ -49,8 +49,8 @@ func (d *decoder) quick(text []byte) (Line, bool) {
 		j, f := &d.jvm, fields{rest: rest}
 		t, pid := f.take(`"t":`), f.take(`"pid":`)
 		*j = JVM{
-			T: Millis(t), PID: int(pid), Used: f.take(`"used":`), Committed: f.take(`"committed":`), Max: f.take(`"max":`),
-			Metaspace: f.take(`"metaspace":`), GC: Millis(f.take(`"gc":`)), Starved: Millis(f.take(`"starved":`)),
+			T: Millis(t), PID: int(pid), Used: f.take(`"used":`), Live: f.take(`"live":`), Committed: f.take(`"committed":`),
+			Max: f.take(`"max":`), Metaspace: f.take(`"metaspace":`), GC: Millis(f.take(`"gc":`)), Starved: Millis(f.take(`"starved":`)),
 		}
 		return Line{JVM: j}, f.closed && pid <= math.MaxInt
 	}

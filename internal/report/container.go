@@ -99,8 +99,7 @@ func (c *Container) hasEnding() bool {
 
 // ofMemory reports whether memory was, or may have been, the trouble.
 func (c *Container) ofMemory() bool {
-	return c.Outcome == record.KilledMemory || c.Outcome == record.KilledByHostOOM ||
-		c.Cause != diagnose.None && c.Cause != diagnose.Unknown
+	return c.Outcome == record.KilledMemory || c.Outcome == record.KilledByHostOOM || c.Cause.Memory()
 }
 
 // failed is false for a container that YARN stopped, which is how most executors end.
@@ -154,10 +153,9 @@ func (c *Container) facts() string {
 
 // clock writes a time within a run of some length: seconds for a short one, and else as 1:02:03.
 func clock(t, length record.Millis) string {
-	switch s := max(t, 0) / 1000; {
-	case length < 60_000:
+	if length < 60_000 {
 		return fmt.Sprintf("%.1f s", float64(t)/1000)
-	default:
-		return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
 	}
+	s := max(t, 0) / 1000
+	return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"yarnshim/internal/diagnose"
 	"yarnshim/internal/record"
@@ -28,12 +29,17 @@ func (e Explanation) sorted() []*Container {
 	})
 }
 
-func diagnoses(containers []*Container) []diagnose.Diagnosis {
+// together diagnoses the applications, which can revise what a container seemed to need when it was seen alone.
+func together(containers []*Container) ([]diagnose.Diagnosis, []diagnose.Application) {
 	list := make([]diagnose.Diagnosis, len(containers))
 	for i, c := range containers {
 		list[i] = c.Diagnosis
 	}
-	return list
+	applications := diagnose.Applications(list)
+	for i, c := range containers {
+		c.Diagnosis = list[i]
+	}
+	return list, applications
 }
 
 // group is the containers of one application, or those that have none.
@@ -63,7 +69,8 @@ func (e Explanation) groups() []*group {
 		}
 		byID[c.Application].members = append(byID[c.Application].members, c)
 	}
-	for _, a := range diagnose.Applications(diagnoses(containers)) {
+	_, applications := together(containers)
+	for _, a := range applications {
 		if g := byID[a.ID]; len(g.members) > 1 {
 			g.Application = a
 		}
@@ -140,6 +147,15 @@ func (g *group) compare(a, b *Container) int {
 		return cmp.Compare(b.PeakHeldBytes, a.PeakHeldBytes)
 	}
 	return a.Ended.Compare(b.Ended)
+}
+
+// introduce leads with a container's verdict, unless the application's has just given it.
+func (g *group) introduce(c *Container) (headline, facts string) {
+	name := strings.TrimSuffix(c.ID+", "+g.relation(c), ", ")
+	if c == g.members[0] && strings.Contains(g.Verdict, c.Verdict) {
+		return name, c.facts()
+	}
+	return c.Verdict, name + ": " + c.facts()
 }
 
 // advice is a container's own, unless the application's stands for it: two sets to paste would contradict each other.

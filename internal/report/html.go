@@ -49,7 +49,7 @@ type laneView struct {
 
 type containerView struct {
 	*Container
-	Anchor, Relation, Facts, Tone, LimitName string
+	Anchor, Headline, Facts, Tone, LimitName string
 	Advice                                   []diagnose.Advice
 	Charts                                   []chart
 	Key                                      []band
@@ -96,10 +96,10 @@ func (g *group) view(number int, drawn bool) groupView {
 	for i, c := range g.featured {
 		anchors[c] = fmt.Sprintf("c%d-%d", number, i)
 		cv := containerView{
-			Container: c, Anchor: anchors[c], Relation: g.relation(c), Facts: c.facts(), Tone: c.tone(), Advice: g.advice(c),
+			Container: c, Anchor: anchors[c], Tone: c.tone(), Advice: g.advice(c),
 			Processes: c.drawing.processes, Leftovers: c.drawing.leftovers, Mappings: c.drawing.mappings,
 		}
-		if drawn {
+		if cv.Headline, cv.Facts = g.introduce(c); drawn {
 			cv.Charts, cv.Key, cv.LimitName = c.charts(), key(c), c.limitName()
 		}
 		v.Containers = append(v.Containers, cv)

@@ -15,7 +15,7 @@ import (
 
 // JSON writes every container, whatever All says. No list is null.
 func (e Explanation) JSON(w io.Writer) error {
-	containers := diagnoses(e.sorted())
+	containers, applications := together(e.sorted())
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
@@ -24,11 +24,7 @@ func (e Explanation) JSON(w io.Writer) error {
 		Containers   []diagnose.Diagnosis   `json:"containers"`
 		Applications []diagnose.Application `json:"applications"`
 		Problems     []source.Problem       `json:"problems"`
-	}{
-		containers,
-		append([]diagnose.Application{}, diagnose.Applications(containers)...),
-		append([]source.Problem{}, e.Problems...),
-	})
+	}{containers, applications, append([]source.Problem{}, e.Problems...)})
 	if err != nil {
 		return err
 	}

@@ -95,8 +95,9 @@ func (p *printer) group(g *group) {
 }
 
 func (p *printer) container(g *group, c *Container) {
-	p.verdict(c, c.Verdict)
-	p.say("", faint, strings.TrimSuffix(c.ID+", "+g.relation(c), ", ")+": "+c.facts())
+	headline, facts := g.introduce(c)
+	p.verdict(c, headline)
+	p.say("", faint, facts)
 	if len(c.Evidence) > 0 {
 		p.heading("Evidence")
 	}

@@ -30,7 +30,20 @@ func moments(samples []record.Sample, ending bool) (chosen []record.Sample) {
 		}
 	}
 	slices.SortStableFunc(chosen, func(a, b record.Sample) int { return cmp.Compare(a.T, b.T) })
-	return slices.Compact(append(chosen, last))
+	return distinct(append(chosen, last), last.T)
+}
+
+// distinct keeps the higher of two samples whose times would read the same.
+func distinct(samples []record.Sample, length record.Millis) (kept []record.Sample) {
+	for _, s := range samples {
+		switch n := len(kept) - 1; {
+		case n < 0 || clock(kept[n].T, length) != clock(s.T, length):
+			kept = append(kept, s)
+		case s.Held >= kept[n].Held:
+			kept[n] = s
+		}
+	}
+	return kept
 }
 
 func (p *printer) timeline(c *Container) {
@@ -38,7 +51,7 @@ func (p *printer) timeline(c *Container) {
 	for _, at := range c.timeline {
 		top = max(top, float64(at.held), c.limitAt(at.t))
 	}
-	if top == 0 {
+	if len(present(c.timeline)) == 0 {
 		return
 	}
 	p.heading("Held memory")

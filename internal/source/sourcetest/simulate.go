@@ -63,7 +63,9 @@ func Executor(number int, shape Shape, outcome record.Outcome) *record.Record {
 	for _, t := range m.times(shape.JVMs, 10) {
 		heap := m.parts(t).Heap
 		used := uint64(float64(heap) * (0.5 + 0.1*math.Sin(40*float64(t)/float64(m.length))))
-		r.JVMs = append(r.JVMs, record.JVM{T: t, PID: 4242, Used: used, Committed: heap, Max: 3 * size.GiB, Metaspace: 90 * size.MiB, GC: t / 100})
+		r.JVMs = append(r.JVMs, record.JVM{
+			T: t, PID: 4242, Used: used, Live: heap / 3, Committed: heap, Max: 3 * size.GiB, Metaspace: 90 * size.MiB, GC: t / 100,
+		})
 	}
 	end.ExitCode = map[record.Outcome]int{record.KilledMemory: 104, record.Failed: 1, record.KilledByYARN: 143}[outcome]
 	if m.killed {
