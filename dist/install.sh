@@ -12,5 +12,6 @@ bin/yarnshim --version # fails on another architecture, before anything is repla
 
 find lib share -type f | while read -r file; do install -D -m 644 "$file" "/usr/$file"; done
 install -m 755 bin/yarnshim /usr/bin/
-install -D -m 755 bin/container-executor /usr/lib/yarnshim/container-executor.dist
+install -d /usr/lib/yarnshim/etc
+install -m 755 bin/container-executor /usr/lib/yarnshim/container-executor.dist
 sh postinstall.sh

@@ -17,6 +17,7 @@ contents:
   - {src: bin/container-executor, dst: /usr/lib/yarnshim/container-executor.dist}
   - {dst: /usr/lib/yarnshim, type: dir}
   - {dst: /usr/lib/yarnshim/bin, type: dir}
+  - {dst: /usr/lib/yarnshim/etc, type: dir}
   - {src: lib/systemd/system/*, dst: /usr/lib/systemd/system/}
   - {src: share/yarnshim, dst: /usr/share/yarnshim, type: tree}
   - {src: share/doc/yarnshim, dst: /usr/share/doc/yarnshim, type: tree}

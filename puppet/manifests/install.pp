@@ -31,24 +31,16 @@ class yarnshim::install {
         mode   => $mode,
       }
     }
-
-    file { '/usr/lib/yarnshim/etc':
-      ensure => directory,
-      owner  => 'root',
-      group  => 'root',
-      mode   => '0755',
-    }
-    $files = File[[$executor, '/usr/lib/yarnshim/etc'] + $folders.keys]
+    $files = File[[$executor] + $folders.keys]
   } else {
     file { $executor:
       group => 'root',
       mode  => '0755',
     }
-    file { '/usr/lib/yarnshim/etc':
+    file { '/usr/lib/yarnshim/etc/hadoop':
       ensure => absent,
-      force  => true,
     }
-    $files = File[$executor, '/usr/lib/yarnshim/etc']
+    $files = File[$executor, '/usr/lib/yarnshim/etc/hadoop']
   }
 
   if $yarnshim::manage_package {

@@ -9,6 +9,7 @@ modules = Dir.mktmpdir('yarnshim-modules')
 File.symlink(File.expand_path('..', __dir__), File.join(modules, 'yarnshim'))
 
 RSpec.configure do |config|
+  config.setup_fixtures = false
   config.module_path = modules
   config.environmentpath = modules
   config.strict_variables = true
