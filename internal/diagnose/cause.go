@@ -124,7 +124,7 @@ func (f *facts) culprit() Cause {
 	if p.Heap >= rest && crowded && rest <= f.usualRoom()/4*5 {
 		return HeapTooLarge
 	}
-	switch native := less(p.Native, f.ownNeed()); max(native, p.Python, p.Other, p.Shared) {
+	switch native := max(less(p.Native, f.ownNeed()), p.Native/4); max(native, p.Python, p.Other, p.Shared) {
 	case native:
 		return Native
 	case p.Python:

@@ -78,7 +78,7 @@ func (f *facts) mappingsEvidence() string {
 	var parts []string
 	for _, m := range f.end.Mappings[:min(len(f.end.Mappings), 3)] {
 		if m.HeldBytes >= size.MiB {
-			parts = append(parts, fmt.Sprintf("%.30q %s", m.Name, size.Format(m.HeldBytes)))
+			parts = append(parts, fmt.Sprintf("%.30q (pid %d) %s", m.Name, m.PID, size.Format(m.HeldBytes)))
 		}
 	}
 	if parts == nil {

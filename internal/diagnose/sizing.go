@@ -128,17 +128,17 @@ func (f *facts) growRoom(s *sizing) {
 		s.roomWhy = what + size.Format(need) + " when it ended. That is a lower bound on its need, so this is a first try."
 	}
 	// It may not yet have reached the stage that fills its heap, so that is cut by half at most.
-	if enough := max(f.heapEnough(s.heap), min(s.heap, s.now)/2); enough <= s.heap/4*3 {
+	if enough := max(f.heapEnough(s.heap), min(s.heap, s.now)/2); enough <= s.heap/4*3 && f.heapPeak > 0 {
 		s.heap = enough
 		s.heapWhy = "Shrink the heap and grow the overhead: the memory was needed outside the heap."
 	}
 	s.room = max(s.room, less(s.now+size.MiB, s.heap)) // or YARN would grant the same container again
 }
 
-// showedItsNeed rules out a failure, and a Spark container that hardly worked.
+// showedItsNeed rules out a failure, a run too short to measure, and a Spark container that hardly worked.
 func (f *facts) showedItsNeed() bool {
 	stoppedAfterWork := f.end.Outcome == record.KilledByYARN && f.Job.Framework != "" && f.Job.Role != record.Driver
-	if f.end.Outcome != record.Succeeded && !stoppedAfterWork || len(f.Samples) == 0 || !f.split && f.java() {
+	if f.end.Outcome != record.Succeeded && !stoppedAfterWork || f.end.T < 1000 || len(f.Samples) == 0 || !f.split && f.java() {
 		return false
 	}
 	return f.Job.Framework != record.Spark || f.end.T >= 60_000 || f.Samples[len(f.Samples)-1].CPU >= 20_000

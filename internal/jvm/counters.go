@@ -146,17 +146,20 @@ func (c Counters) regional() bool {
 	return c.Collector == G1 || c.Collector == ZGC || c.Collector == Shenandoah
 }
 
+// padding covers the few bytes that G1 adds to each capacity.
+const padding = 1<<12 - 1
+
 // MaxBytes is the most that the heap may grow to.
 func (c Counters) MaxBytes() uint64 {
 	if c.regional() {
-		return max(c.generations[0].max, c.generations[1].max)
+		return max(c.generations[0].max, c.generations[1].max) &^ padding
 	}
 	return c.generations[0].max + c.generations[1].max
 }
 
 // CommittedBytes is the heap's present size, which need not be resident.
 func (c Counters) CommittedBytes() uint64 {
-	return c.generations[0].committed + c.generations[1].committed
+	return (c.generations[0].committed + c.generations[1].committed) &^ padding
 }
 
 // UsedBytes includes garbage.

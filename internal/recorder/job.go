@@ -40,7 +40,7 @@ func (in *inspector) recognise(j *javaProcess, args []string) {
 		return
 	}
 	if !slices.Contains(in.jvms, in.job.main) {
-		in.job.main = j
+		in.job.main, in.job.Name = j, ""
 	}
 	for i, arg := range args {
 		framework, role := roleOf(arg)
@@ -79,10 +79,10 @@ func (in *inspector) describe() {
 	})
 }
 
-// name gives a job with no name of its own that of the largest process that it has had.
+// name gives a job with no name of its own that of its JVM, or else of the largest process that it has had.
 func (in *inspector) name(p record.Process) {
-	if in.job.Framework != "" {
-		in.job.Name = cmp.Or(in.job.Name, p.Name)
+	if in.job.main != nil {
+		in.job.Name = cmp.Or(in.job.Name, "java")
 	} else if p.HeldBytes > in.job.namedAt {
 		in.job.Name, in.job.namedAt = p.Name, p.HeldBytes
 	}

@@ -27,8 +27,11 @@ public final class Jobs {
         }
         break;
       case "garbage": // keeps so many MiB for a while, and then drops them
-        take("heap", value);
-        KEPT.clear();
+        try {
+          take("heap", value);
+        } finally {
+          KEPT.clear();
+        }
         break;
       case "churn":
         for (int i = 0; i < Integer.parseInt(value) * 64; i++) {
