@@ -38,16 +38,17 @@ func (s sizing) advice() []Advice {
 
 // sparkAdvice gives the overhead whatever YARN's rounding would add anyway.
 func (s sizing) sparkAdvice(why string) []Advice {
-	heap, overhead := "spark.yarn.am.memory", "spark.yarn.am.memoryOverhead"
+	heap, overhead, flag := "spark.yarn.am.memory", "spark.yarn.am.memoryOverhead", ""
 	if role := s.job.Role; role == record.Executor || role == record.Driver {
 		heap, overhead = "spark."+role+".memory", "spark."+role+".memoryOverhead"
+		flag = "Remove any --" + role + "-memory, which overrides it."
 		if !s.sparkSince(2, 3) {
 			overhead = "spark.yarn." + role + ".memoryOverhead"
 		}
 	}
 	list := []Advice{{overhead, mebibytes(less(s.total(), s.heapSetting()+s.sparkExtras())) + "m", why}}
 	if s.heapChanges() {
-		list = append([]Advice{{heap, mebibytes(s.heapSetting()) + "m", s.heapWhy}}, list...)
+		list = append([]Advice{{heap, mebibytes(s.heapSetting()) + "m", sentences(s.heapWhy, flag)}}, list...)
 	}
 	return list
 }

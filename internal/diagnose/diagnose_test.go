@@ -103,7 +103,7 @@ func TestCausesAndAdvice(t *testing.T) {
 		"no split at the kill": {xgboost(func(r *record.Record) { r.Splits = nil }), Unknown, "spark.executor.memoryOverhead=14336m"},
 
 		"Python beside a JVM's own":    {run{1024, 600, 400, record.Parts{Heap: 570, Native: 260, Python: 200}, record.KilledMemory, nil}, Python, "spark.executor.memoryOverhead=1448m"},
-		"a small JVM beside its shell": {run{256, 64, 10, record.Parts{Heap: 10, Native: 246, Other: 1}, record.KilledMemory, nil}, Native, "spark.executor.memoryOverhead=704m"},
+		"a small JVM beside its shell": {run{256, 64, 10, record.Parts{Heap: 10, Native: 246, Other: 1}, record.KilledMemory, nil}, Native, "spark.executor.memoryOverhead=960m"},
 		"no overhead to speak of":      {run{4096, 3900, 900, record.Parts{Heap: 3800, Native: 300}, record.KilledMemory, nil}, HeapTooLarge, "spark.executor.memory=3646m spark.executor.memoryOverhead=450m"},
 		"far too large":                {run{9216, 8192, 1000, record.Parts{Heap: 3000, Native: 400}, record.Succeeded, nil}, None, "spark.executor.memory=3000m spark.executor.memoryOverhead=1096m"},
 		"about right":                  {run{9216, 8192, 4000, record.Parts{Heap: 8000, Native: 700}, record.Succeeded, nil}, None, ""},

@@ -126,7 +126,7 @@ func TestAdviceMendsTheJob(t *testing.T) {
 		sameSize     bool
 	}{
 		"a heap too small":          {64, 256, []string{"sleep=500", "heap=90"}, false},
-		"a heap full of garbage":    {250, 256, []string{"sleep=500", "heap=2", "gc", "churn=3000"}, true},
+		"a heap full of garbage":    {250, 256, []string{"sleep=500", "heap=2", "direct=24", "gc", "churn=3000"}, true},
 		"buffers beside the heap":   {64, 128, []string{"direct=150"}, false},
 		"a container far too large": {1024, 2048, []string{"heap=40", "sleep=1500"}, false},
 	} {
