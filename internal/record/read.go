@@ -73,8 +73,8 @@ func (p *parser) take(text []byte) error {
 	case err == nil && line.Format == Format && line.Start != nil:
 		p.flush()
 		p.record, p.lines, p.damaged = &Record{}, 1, 0
-	case p.record == nil && bytes.HasPrefix(text, []byte(`{"format":1,"start"`)):
-		return errors.New("its first line is cut off or damaged")
+	case p.record == nil && bytes.HasPrefix(text, []byte(`{"format":`)) && bytes.Contains(text, []byte(`"start"`)):
+		return fmt.Errorf("its first line is cut off or damaged: %w", cmp.Or(err, errors.New("it lacks the format or the start")))
 	case p.record == nil:
 		return ErrForeign
 	case p.lines > MaxLines:

@@ -95,7 +95,7 @@ func (c *Container) drawLarge(title string, series []point, from record.Millis) 
 	if slices.ContainsFunc(series, func(p point) bool { return float64(p.rss) > f.top }) {
 		ch.RSSBeyondTop = size.Format(c.PeakRSSBytes)
 	}
-	step := math.Exp2(math.Ceil(math.Log2(f.top / 5)))
+	step := math.Exp2(math.Ceil(math.Log2(f.top / 6)))
 	for bytes := 0.0; bytes < f.top; bytes += step {
 		ch.Sizes = append(ch.Sizes, mark{Y: percent(f.y(bytes)), Label: size.Format(uint64(bytes))})
 	}

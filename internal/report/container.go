@@ -121,7 +121,7 @@ func (c *Container) tone() string {
 // fate is the outcome and the cause in a few words.
 func (c *Container) fate() string {
 	cause := map[diagnose.Cause]string{
-		diagnose.HeapExhausted: "heap exhausted", diagnose.HeapTooLarge: "heap too large", diagnose.Native: "native memory",
+		diagnose.HeapExhausted: "heap exhausted", diagnose.HeapTooLarge: "heap too large", diagnose.Native: "native",
 		diagnose.Python: "Python", diagnose.ChildProcess: "a child process", diagnose.SharedMemory: "shared memory",
 	}[c.Cause]
 	if cause == "" {

@@ -19,6 +19,7 @@ const bufferBytes = 32 << 10
 
 var (
 	errIrregular = errors.New("it is a link, a pipe or a device, and in a log folder only a plain file is a record")
+	errBuried    = errors.New(`other text comes before the record in it; remove that, or give the whole output of "yarn logs"`)
 	errNoRecords = errors.New("there is no " + record.FileName + " in it, at any depth")
 )
 
@@ -114,6 +115,10 @@ func (f finder) text(source string, in io.Reader) {
 	case len(head) == 0 && err != nil || bytes.HasPrefix(head, []byte("{")):
 		f.check(source, f.records(source, "", text))
 	default:
-		f.check(source, f.logs(source, text))
+		buried := bytes.Contains(head, []byte(`{"format":1,"start"`))
+		if err = f.logs(source, text); buried && errors.Is(err, errNotLogs) {
+			err = errBuried
+		}
+		f.check(source, err)
 	}
 }

@@ -98,7 +98,8 @@ func TestFaultsInLogsCostOnlyTheirOwnRecord(t *testing.T) {
 		"another's":  {aggregated(1, record.FileName, text(3)) + good, []string{text(2)}, []string{"another container"}},
 		"a sly name": {aggregated(1, record.FileName, string(named.Marshal())), []string{string(named.Marshal())}, nil},
 		"none":       {aggregated(1, "stdout", whole), nil, []string{"these logs hold no yarnshim.jsonl"}},
-		"not logs":   {"INFO starting\n" + whole, nil, []string{`not a yarnshim record, nor the output of "yarn logs"`}},
+		"not logs":   {"INFO starting\n", nil, []string{`not a yarnshim record, nor the output of "yarn logs"`}},
+		"buried":     {"INFO starting\n" + whole, nil, []string{"other text comes before the record"}},
 	} {
 		t.Run(name, func(t *testing.T) { read(c.logs, nil, "-").expect(t, c.records, c.problems...) })
 	}
