@@ -128,7 +128,7 @@ func (f *facts) growRoom(s *sizing) {
 		s.roomWhy = what + size.Format(need) + " when it ended. That is a lower bound on its need, so this is a first try."
 	}
 	// It may not yet have reached the stage that fills its heap, so that is cut by half at most.
-	if enough := max(f.heapEnough(s.heap), min(s.heap, s.now)/2); enough <= s.heap/4*3 && f.heapPeak > 0 {
+	if enough := max(f.heapEnough(s.heap), 3*min(f.livePeak, size.Max), min(s.heap, s.now)/2); enough <= s.heap/4*3 && f.heapPeak > 0 {
 		s.heap = enough
 		s.heapWhy = "Shrink the heap and grow the overhead: the memory was needed outside the heap."
 	}

@@ -111,7 +111,7 @@ func (in *inspector) readJVM(j *javaProcess) {
 
 // warnOfHeap says once that a full heap would leave no room for the JVM itself.
 func (r *Recorder) warnOfHeap(heap uint64) {
-	if heap+max(64*size.MiB, heap/32) > r.limit && r.once(record.HeapCannotFit, heap) {
+	if heap+max(32*size.MiB, heap/32) > r.limit && r.once(record.HeapCannotFit, heap) {
 		r.Log.Warn(fmt.Sprintf("the heap cannot fit: it may grow to %s, in a container of %s that must also hold the JVM's own memory; "+
 			"lower -Xmx, or ask for a larger container", size.Format(heap), size.Format(r.totals.SizeBytes)))
 	}
