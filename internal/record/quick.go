@@ -26,7 +26,7 @@ func (d *decoder) decode(text []byte) (Line, error) {
 
 func (d *decoder) quick(text []byte) (Line, bool) {
 	if rest, ok := bytes.CutPrefix(text, []byte(`{"sample":{`)); ok {
-		s, f := &d.sample, fields{rest: rest}
+		s, f := &d.sample, fields{text: rest}
 		*s = Sample{
 			T: Millis(f.take(`"t":`)), Held: f.take(`"held":`), Anon: f.take(`"anon":`), Shared: f.take(`"shared":`),
 			Swap: f.take(`"swap":`), Cache: f.take(`"cache":`), RSS: f.take(`"rss":`), CPU: Millis(f.take(`"cpu":`)),
@@ -34,7 +34,7 @@ func (d *decoder) quick(text []byte) (Line, bool) {
 		return Line{Sample: s}, f.closed
 	}
 	if rest, ok := bytes.CutPrefix(text, []byte(`{"split":{`)); ok {
-		s, f := &d.split, fields{rest: rest}
+		s, f := &d.split, fields{text: rest}
 		*s = Split{
 			T: Millis(f.take(`"t":`)),
 			Parts: Parts{
@@ -46,7 +46,7 @@ func (d *decoder) quick(text []byte) (Line, bool) {
 		return Line{Split: s}, f.closed
 	}
 	if rest, ok := bytes.CutPrefix(text, []byte(`{"jvm":{`)); ok {
-		j, f := &d.jvm, fields{rest: rest}
+		j, f := &d.jvm, fields{text: rest}
 		t, pid := f.take(`"t":`), f.take(`"pid":`)
 		*j = JVM{
 			T: Millis(t), PID: int(pid), Used: f.take(`"used":`), Live: f.take(`"live":`), Committed: f.take(`"committed":`),
@@ -57,19 +57,21 @@ func (d *decoder) quick(text []byte) (Line, bool) {
 	return Line{}, false
 }
 
-// fields is what is left of a reading's text.
+// fields is a reading's text, from its first key on.
 type fields struct {
-	rest   []byte
+	text   []byte
+	at     int
 	closed bool // all of it was taken
 }
 
 // take returns the next field's number if it has the key. Otherwise it takes nothing, and returns 0.
 func (f *fields) take(key string) (n uint64) {
 	const maxDigits = 18 // cannot overflow an int64
-	if len(f.rest) < len(key) || string(f.rest[:len(key)]) != key {
+	text, digits := f.text[f.at:], 0
+	if len(text) < len(key) || text[1] != key[1] || string(text[:len(key)]) != key {
 		return 0
 	}
-	text, digits := f.rest[len(key):], 0
+	text = text[len(key):]
 	for ; digits < len(text) && text[digits]-'0' <= 9; digits++ {
 		n = n*10 + uint64(text[digits]-'0')
 	}
@@ -77,9 +79,9 @@ func (f *fields) take(key string) (n uint64) {
 	case digits == 0 || digits > maxDigits || digits > 1 && text[0] == '0':
 		return 0
 	case len(after) > 0 && after[0] == ',':
-		f.rest = after[1:]
+		f.at += len(key) + digits + 1
 	case string(after) == "}}":
-		f.rest, f.closed = nil, true
+		f.at, f.closed = len(f.text), true
 	}
 	return n
 }

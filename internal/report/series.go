@@ -63,26 +63,26 @@ type point struct {
 func points(r *record.Record, samples []record.Sample) []point {
 	heaps := largestJVM(r.JVMs)
 	list := make([]point, len(samples))
+	splits, used := r.Splits, uint64(0)
 	for i, s := range samples {
-		list[i] = point{t: s.T, held: s.Held, rss: s.RSS, cache: s.Cache, stack: divide(s, r.Splits)}
-		if next := after(heaps, s.T, func(j record.JVM) record.Millis { return j.T }); next > 0 {
-			// The reading may be old, and the JVM gone.
-			list[i].heapUsed = min(heaps[next-1].Used, s.Held)
+		for len(splits) > 1 && splits[1].T <= s.T {
+			splits = splits[1:]
 		}
+		for len(heaps) > 0 && heaps[0].T <= s.T {
+			used, heaps = heaps[0].Used, heaps[1:]
+		}
+		// The heap's reading may be old, and its JVM gone.
+		list[i] = point{s.T, s.Held, s.RSS, s.Cache, min(used, s.Held), divide(s, splits)}
 	}
 	return list
 }
 
 func largestJVM(readings []record.JVM) []record.JVM {
-	if len(readings) == 0 {
-		return nil
-	}
-	pid := slices.MaxFunc(readings, func(a, b record.JVM) int { return cmp.Compare(a.Committed, b.Committed) }).PID
-	another := func(j record.JVM) bool { return j.PID != pid }
-	if !slices.ContainsFunc(readings, another) {
+	if !slices.ContainsFunc(readings, func(j record.JVM) bool { return j.PID != readings[0].PID }) {
 		return readings
 	}
-	return slices.DeleteFunc(slices.Clone(readings), another)
+	largest := slices.MaxFunc(readings, func(a, b record.JVM) int { return cmp.Compare(a.Committed, b.Committed) })
+	return slices.DeleteFunc(slices.Clone(readings), func(j record.JVM) bool { return j.PID != largest.PID })
 }
 
 // after returns the index of the first reading that is later than t.
@@ -98,19 +98,19 @@ func after[T any](series []T, t record.Millis, at func(T) record.Millis) int {
 
 func sampleTime(s record.Sample) record.Millis { return s.T }
 
-// divide shares a sample out by the splits on either side of it. A rise that neither of them saw is put down to no
-// part, because stretching them all would show a heap growing when it did not.
+// divide shares a sample out by the splits on either side of it, which begin the list. A rise that neither of them
+// saw is put down to no part, because stretching them all would show a heap growing when it did not.
 func divide(s record.Sample, splits []record.Split) stack {
 	const noise = 1.05 // the counters and smaps never quite agree
 	var parts stack
-	switch next := after(splits, s.T, func(s record.Split) record.Millis { return s.T }); {
+	switch {
 	case len(splits) == 0:
-	case next == 0:
+	case splits[0].T > s.T:
 		parts = between(record.Split{}, splits[0], s)
-	case next == len(splits) || splits[next-1].T == s.T:
-		parts = stackOf(splits[next-1].Parts)
+	case len(splits) == 1 || splits[0].T == s.T:
+		parts = stackOf(splits[0].Parts)
 	default:
-		parts = between(splits[next-1], splits[next], s)
+		parts = between(splits[0], splits[1], s)
 	}
 	held, total := float64(s.Held), parts.below(bandCount)
 	if total == 0 || held > total*noise {
@@ -153,14 +153,13 @@ func spans[T any](series []T, n int, at func(T) record.Millis) (runs [][]T) {
 		return nil
 	}
 	first, last := float64(at(series[0])), float64(at(series[len(series)-1]))
-	slot := func(i int) int { return min(int(ratio(float64(at(series[i]))-first, last-first)*float64(n)), n-1) }
-	start := 0
+	start, current := 0, 0
 	for i := range series {
-		if i+1 == len(series) || slot(i+1) != slot(start) {
-			runs, start = append(runs, series[start:i+1]), i+1
+		if slot := min(int(ratio(float64(at(series[i]))-first, last-first)*float64(n)), n-1); slot != current {
+			runs, start, current = append(runs, series[start:i]), i, slot
 		}
 	}
-	return runs
+	return append(runs, series[start:])
 }
 
 // thin keeps the first and last points and, from each of n spans, those that held most and least and had most RSS.
@@ -169,7 +168,7 @@ func thin(series []point, n int) []point {
 	if len(series) <= 2*n {
 		return series
 	}
-	kept := []point{series[0]}
+	kept := append(make([]point, 0, 3*n+2), series[0])
 	for _, run := range spans(series, n, func(p point) record.Millis { return p.t }) {
 		var most, least, rss int
 		for i, p := range run {

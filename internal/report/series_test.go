@@ -31,7 +31,7 @@ func TestASampleIsStackedByItsNeighbouringSplits(t *testing.T) {
 		"a little over is noise":     {2000, 612, stack{heapBand: 102, nativeBand: 510}},
 		"after the last, and giving": {4000, 300, stack{heapBand: 50, nativeBand: 50, pythonBand: 200}},
 	} {
-		got := divide(record.Sample{T: c.t, Held: c.held}, splits)
+		got := points(&record.Record{Splits: splits}, []record.Sample{{T: c.t, Held: c.held}})[0].stack
 		if !slices.EqualFunc(got[:], c.want[:], func(a, b float32) bool { return math.Abs(float64(a-b)) < 0.01 }) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}

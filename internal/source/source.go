@@ -39,9 +39,25 @@ type Reader[T any] struct {
 
 // Read reads the inputs in turn. Records that have no end are kept last, since a fuller copy may follow:
 // rolling log aggregation uploads a file again whenever it has grown.
+//
+// It parses the next records meanwhile, but calls Digest, Keep and Problem in order, on the caller's goroutine.
 func (r Reader[T]) Read(inputs ...string) {
 	c := collector[T]{Reader: r, ended: map[run]bool{}, open: map[run]draft[T]{}}
-	f := finder{found: c.add, skip: func(source string, err error) { r.Problem(problem(source, err, true)) }}
+	steps := make(chan func(), 4)
+	go func() {
+		defer close(steps)
+		r.find(inputs, finder{
+			found: func(source string, found *record.Record, flaw error) { steps <- func() { c.add(source, found, flaw) } },
+			skip:  func(source string, err error) { steps <- func() { r.Problem(problem(source, err, true)) } },
+		})
+	}()
+	for step := range steps {
+		step()
+	}
+	c.flush()
+}
+
+func (r Reader[T]) find(inputs []string, f finder) {
 	for _, input := range inputs {
 		_, missing := os.Lstat(input)
 		switch id, isID := ParseID(input); {
@@ -55,7 +71,6 @@ func (r Reader[T]) Read(inputs ...string) {
 			f.path(input)
 		}
 	}
-	c.flush()
 }
 
 func problem(source string, err error, skipped bool) Problem {
