@@ -72,7 +72,7 @@ func (p *parser) take(text []byte) error {
 		return fmt.Errorf("format %d: %w", line.Format, ErrNewer)
 	case err == nil && line.Format == Format && line.Start != nil:
 		p.flush()
-		p.record, p.lines, p.damaged = &Record{}, 1, 0
+		p.record, p.lines, p.damaged, p.last = &Record{Start: *line.Start}, 1, 0, p.number
 	case p.record == nil && bytes.HasPrefix(text, []byte(`{"format":`)) && bytes.Contains(text, []byte(`"start"`)):
 		return fmt.Errorf("its first line is cut off or damaged: %w", cmp.Or(err, errors.New("it lacks the format or the start")))
 	case p.record == nil:
@@ -81,10 +81,10 @@ func (p *parser) take(text []byte) error {
 		return fmt.Errorf("it has more than %d lines", MaxLines)
 	case err != nil || line.Start != nil:
 		p.damaged = cmp.Or(p.damaged, p.number)
-		return nil
+	default:
+		p.record.Add(line)
+		p.last = p.number
 	}
-	p.record.Add(line)
-	p.last = p.number
 	return nil
 }
 

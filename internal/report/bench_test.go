@@ -44,7 +44,7 @@ func saveLogs(b *testing.B, containers int, shape sourcetest.Shape) string {
 			outcome = record.KilledMemory
 		}
 		r := sourcetest.Executor(number, shape, outcome)
-		out.WriteString(sourcetest.Aggregated(r.Start.ID, record.FileName, string(r.Marshal())))
+		fmt.Fprint(out, sourcetest.Aggregated(r.Start.ID, record.FileName, string(r.Marshal())))
 	}
 	testenv.Must(b, errors.Join(out.Flush(), file.Sync(), file.Close()))
 	return file.Name()

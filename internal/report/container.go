@@ -35,11 +35,12 @@ type drawing struct {
 	leftovers     []record.Process
 }
 
+// endingLength is how much of a long run's end is shown again, enlarged. A record has every sample of it.
+const endingLength record.Millis = 10_000
+
 const (
-	// endingLength is how much of a long run's end is shown again, enlarged. A record has every sample of it.
-	endingLength record.Millis = 10_000
-	maxLimits                  = 100
-	maxListed                  = 8
+	maxLimits = 100
+	maxListed = 8
 )
 
 // ForText digests a record for Text and JSON.

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -33,15 +32,17 @@ func (e Explanation) JSON(w io.Writer) error {
 
 // writeInert escapes what JSON allows in a string but a terminal acts on, such as U+009B.
 func writeInert(w io.Writer, text string) error {
-	out := bufio.NewWriter(w)
+	var out bytes.Buffer
+	out.Grow(len(text))
 	for _, r := range text {
 		if r < 0x7f || strconv.IsPrint(r) {
 			out.WriteRune(r)
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(out, `\u%04x`, unit)
+			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
-	return out.Flush()
+	_, err := out.WriteTo(w)
+	return err
 }

@@ -37,7 +37,7 @@ func layouts() map[string]layout {
 }
 
 // otherLog is a log that should make no difference.
-func otherLog(random *rand.Rand, print layout) string {
+func otherLog(random *rand.Rand, show layout) string {
 	switch random.IntN(7) {
 	case 0:
 		return strings.Repeat("x", 2*bufferBytes-1100+random.IntN(1200)) // the closing line straddles two reads
@@ -50,7 +50,7 @@ func otherLog(random *rand.Rand, print layout) string {
 	case 2:
 		return text(9) // the job printed a record
 	case 3:
-		return print(9, "stdout", "x\n") + print(9, record.FileName, text(9)) + "done\n" // or another application's logs
+		return show(9, "stdout", "x\n") + show(9, record.FileName, text(9)) + "done\n" // or another application's logs
 	case 4:
 		return "Container: " + sourcetest.ID(9) + " on x\nLogType:" + record.FileName + "\nLogLength:5\nLogContents:\n" + text(9)
 	case 5:
@@ -60,15 +60,15 @@ func otherLog(random *rand.Rand, print layout) string {
 }
 
 func TestRecordsAmongOtherLogs(t *testing.T) {
-	for name, print := range layouts() {
+	for name, show := range layouts() {
 		t.Run(name, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(7, 8))
 			logs, want := "26/03/01 09:11:00 INFO client.RMProxy: Connecting to ResourceManager\n", []string{}
 			for number := 10; number < 50; number++ {
-				logs += print(number, "stdout", otherLog(random, print)) + print(number, record.FileName, text(number))
+				logs += show(number, "stdout", otherLog(random, print)) + show(number, record.FileName, text(number))
 				want = append(want, text(number))
 			}
-			read(logs+print(1, "stderr", strings.Repeat("y", 3<<20)), nil, "-").expect(t, want)
+			read(logs+show(1, "stderr", strings.Repeat("y", 3<<20)), nil, "-").expect(t, want)
 		})
 	}
 }
@@ -107,8 +107,8 @@ func TestFaultsInLogsCostOnlyTheirOwnRecord(t *testing.T) {
 
 // Whatever a job prints, the record after it is found, unless that is a closing line and more: "-size" looks the same.
 func FuzzAnotherLogMakesNoDifference(f *testing.F) {
-	for _, print := range layouts() {
-		f.Add(print(9, record.FileName, firstLines(9, 3)))
+	for _, show := range layouts() {
+		f.Add(show(9, record.FileName, firstLines(9, 3)))
 	}
 	f.Fuzz(func(t *testing.T, printed string) {
 		if got := read(printed, nil, "-"); len(got.records)+len(got.problems) == 0 {
