@@ -61,6 +61,9 @@ type Options struct {
 	HDFS bool
 	// HDFSProperties are added to hdfs-site.xml, and win over the harness's own.
 	HDFSProperties map[string]string
+	// Spark allows SparkSubmit, with Hadoop 3. XGBoost and LightGBM listen on every address, so this
+	// cluster too gets a network of its own.
+	Spark bool
 	// NoYARN leaves out the ResourceManager, the NodeManager and the executor.
 	NoYARN bool
 	// Properties are added to yarn-site.xml, and win over the harness's own.
@@ -71,12 +74,13 @@ type Options struct {
 
 // Cluster is a set of daemons, and its own first node. Its methods may be called concurrently, except those that say otherwise.
 type Cluster struct {
-	options Options
-	hadoop  hadoop
-	folder  folder
-	cgroups cgroups
-	lock    *os.File
-	keeper  *keeper.Keeper
+	options   Options
+	hadoop    hadoop
+	sparkHome string
+	folder    folder
+	cgroups   cgroups
+	lock      *os.File
+	keeper    *keeper.Keeper
 
 	port    *atomic.Int32 // the last one given out
 	daemons *sync.Map     // from the pid of every daemon ever started to its log
@@ -94,8 +98,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	c := &Cluster{options: options, port: new(atomic.Int32), daemons: new(sync.Map)}
 	c.port.Store(firstPort + rand.Int32N(5000))
 	for _, step := range []func(context.Context) error{
-		c.takeLock, c.fetchHadoop, c.makeFolder, c.startKeeper, c.makeCgroups,
-		c.planYARN, c.addSecondNode, c.setUpNodes, c.configureHDFS, c.launchYARN, c.startHDFS, c.awaitYARN,
+		c.takeLock, c.fetchHadoop, c.fetchSpark, c.makeFolder, c.startKeeper, c.makeCgroups,
+		c.planYARN, c.addSecondNode, c.setUpNodes, c.configureHDFS, c.configureSpark,
+		c.launchYARN, c.startHDFS, c.awaitYARN,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(fmt.Errorf("start Hadoop %s: %w", options.Version, err), c.Close())
@@ -105,14 +110,15 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 }
 
 func (c *Cluster) startKeeper(ctx context.Context) (err error) {
-	if c.options.MapReduce && os.Geteuid() != 0 {
-		return fmt.Errorf("a network namespace for MapReduce is %w: it needs root", ErrUnavailable)
+	ownNetwork := c.options.MapReduce || c.options.Spark
+	if ownNetwork && os.Geteuid() != 0 {
+		return fmt.Errorf("a network namespace is %w: it needs root", ErrUnavailable)
 	}
 	c.cgroups = planCgroups(filepath.Base(c.folder.root))
-	charge := keeper.Charge{Dir: c.folder.root, Cgroups: c.cgroups.v1Dirs(), OwnNetwork: c.options.MapReduce}
+	charge := keeper.Charge{Dir: c.folder.root, Cgroups: c.cgroups.v1Dirs(), OwnNetwork: ownNetwork}
 	c.keeper, err = keeper.Start(ctx, charge, c.lock, c.cgroups.scopeCommand(ctx))
-	if errors.Is(err, os.ErrPermission) && c.options.MapReduce {
-		return fmt.Errorf("a network namespace for MapReduce is %w: %w", ErrUnavailable, err)
+	if errors.Is(err, os.ErrPermission) && ownNetwork {
+		return fmt.Errorf("a network namespace is %w: %w", ErrUnavailable, err)
 	}
 	return err
 }

@@ -69,7 +69,7 @@ func (c *Cluster) SetExecutorSettings(extra ...string) error {
 	if err != nil {
 		return err
 	}
-	maps.Copy(ours, properties{"cgroup.parent": "self", "state.dir": c.folder.path(stateDir), "spool.dir": c.folder.path("node/spool")})
+	maps.Copy(ours, properties{"cgroup.parent": "self", "state.dir": c.folder.path(stateDir), "spool.dir": c.folder.path(spoolDir)})
 	if !c.Setuid() {
 		ours["privilege"] = "none"
 	}

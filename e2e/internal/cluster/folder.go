@@ -24,6 +24,7 @@ const (
 	executorFile = "bin/container-executor"
 	pluginJar    = "bin/yarnshim-plugin.jar"
 	confDir      = "etc/hadoop" // where the executor looks, from its own folder
+	sparkConfDir = "etc/spark"
 	toolDir      = "tools"
 	spoolDir     = "node/spool"
 	stateDir     = "state"

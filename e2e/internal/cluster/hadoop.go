@@ -20,6 +20,8 @@ var (
 	masterSource string
 )
 
+const dependencyPlugin = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1"
+
 // hadoop is one release, ready to run.
 type hadoop struct {
 	jars   string // a folder
@@ -56,7 +58,7 @@ func fetchJars(ctx context.Context, dir, version string) error {
 		return err
 	}
 	return run(ctx, "mvn", "--batch-mode", "--quiet", "--file", file,
-		"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies",
+		dependencyPlugin+":copy-dependencies",
 		"-Dhadoop.version="+version, "-DincludeScope=runtime", "-DoutputDirectory="+dir)
 }
 

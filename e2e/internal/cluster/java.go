@@ -74,12 +74,16 @@ func firstMatch(patterns ...string) string {
 
 func homeOf(program string) string { return filepath.Dir(filepath.Dir(program)) }
 
-// javaOptions are for every JVM of the cluster. They favour a quick start, and keep it out of /tmp.
-func (c *Cluster) javaOptions() []string {
-	options := []string{
-		"-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Djava.net.preferIPv4Stack=true", "-Djava.io.tmpdir=" + c.ScratchDir(),
+// quickStart spares a JVM the optimizing compiler, the verifier and the warning about that.
+func quickStart() []string {
+	return []string{
+		"-XX:TieredStopAtLevel=1", "-XX:-PrintWarnings", "-Xverify:none", "-Djava.net.preferIPv4Stack=true",
 	}
+}
+
+// javaOptions are for Hadoop's JVMs. They favour a quick start, and keep it out of /tmp.
+func (c *Cluster) javaOptions() []string {
+	options := append(quickStart(), "-Xmx256m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Djava.io.tmpdir="+c.ScratchDir())
 	if c.hadoop.java.modular {
 		options = append(options, "-Djdk.net.hosts.file="+c.folder.path(confDir, "hosts"))
 		for _, pkg := range []string{"java.lang", "java.util", "java.nio", "sun.nio.ch"} {

@@ -3,12 +3,8 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"math/rand/v2"
-	"net"
 	"os"
-	"strconv"
 	"strings"
 
 	"yarnshim/internal/cfg"
@@ -100,27 +96,6 @@ func (c *Cluster) mapReduceProperties() properties {
 	}
 }
 
-// addressProperties give every server a free port on loopback. The ports lie below those that the
-// kernel gives to clients, so none is taken while the NodeManager is down.
-func addressProperties() (properties, error) {
-	p := properties{nm + "hostname": "127.0.0.1", "yarn.resourcemanager.hostname": "127.0.0.1"}
-	keys := []string{nm + "address", nm + "localizer.address", nm + "webapp.address"}
-	for _, server := range []string{"", "admin.", "resource-tracker.", "scheduler.", "webapp."} {
-		keys = append(keys, "yarn.resourcemanager."+server+"address")
-	}
-	for port := 20000 + rand.IntN(10000); len(keys) > 0; port++ {
-		address := "127.0.0.1:" + strconv.Itoa(port)
-		listener, err := net.Listen("tcp", address)
-		if err == nil {
-			listener.Close()
-			p[keys[0]], keys = address, keys[1:]
-		} else if port >= 32767 {
-			return nil, fmt.Errorf("find a free port: %w", err)
-		}
-	}
-	return p, nil
-}
-
 const log4jProperties = `log4j.rootLogger=INFO,stderr
 log4j.appender.stderr=org.apache.log4j.ConsoleAppender
 log4j.appender.stderr.target=System.err
@@ -129,15 +104,11 @@ log4j.appender.stderr.layout.ConversionPattern=%d{ABSOLUTE} %p %c{1}: %m%n
 `
 
 func (c *Cluster) configure(context.Context) error {
-	site, err := addressProperties()
-	if err != nil {
-		return err
-	}
 	profile, err := c.profileProperties()
 	if err != nil {
 		return err
 	}
-	maps.Copy(site, c.nodeProperties())
+	site := c.nodeProperties()
 	maps.Copy(site, profile)
 	if c.options.MapReduce {
 		maps.Copy(site, shuffleProperties())

@@ -28,6 +28,7 @@ func (c *Cluster) planYARN(context.Context) error {
 		return err
 	}
 	site[rm+"hostname"], site[nm+"hostname"] = loopback, loopback
+	site["yarn.node-attribute.fs-store.root-dir"] = "file://" + c.folder.path("node/attributes") // else in /tmp
 	if c.options.LogAggregation {
 		site["yarn.log-aggregation-enable"] = "true"
 		if !c.options.HDFS {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"syscall"
 
@@ -40,17 +41,14 @@ func prepare(charge Charge) error {
 	return nil
 }
 
+// raiseLoopback also routes everything to it. Nothing gets further, but XGBoost asks the kernel
+// which address it would send from, and fails if there is no route.
 func raiseLoopback() error {
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
+	const script = "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && ip route add default dev lo"
+	if out, err := exec.Command("/bin/sh", "-c", script).CombinedOutput(); err != nil {
+		return fmt.Errorf("raise loopback with iproute2: %w: %s", err, out)
 	}
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP)
-	return errors.Join(unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request), unix.Close(socket))
+	return nil
 }
 
 func decodeCommands(requests *json.Decoder) <-chan Command {

@@ -1,0 +1,120 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// SparkVersion is the release that Options.Spark fetches.
+const SparkVersion = "3.5.6"
+
+// systemPython runs PySpark. The first on PATH may be in a home folder that jobs cannot enter.
+const systemPython = "/usr/bin/python3"
+
+// fetchSpark takes PyPI's pyspark, which is a whole Spark with its YARN support.
+func (c *Cluster) fetchSpark(ctx context.Context) error {
+	if !c.options.Spark {
+		return nil
+	}
+	const release = "pyspark==" + SparkVersion
+	dir, err := cached("spark-"+SparkVersion, release, func(dir string) error {
+		if run(ctx, systemPython, "-m", "pip", "--version") != nil {
+			return fmt.Errorf("pip for %s is %w: run scripts/install-packages test", systemPython, ErrUnavailable)
+		}
+		c.options.Progress("fetching Spark %s with pip (about 320 MB, once)", SparkVersion)
+		return run(ctx, systemPython, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile", "--no-cache-dir",
+			"--target", dir, release)
+	})
+	c.sparkHome = filepath.Join(dir, "pyspark")
+	return err
+}
+
+// sparkJavaOptions favour a quick start. The heap, the collector and hsperfdata stay as Spark has them.
+func (c *Cluster) sparkJavaOptions() string {
+	return strings.Join(append(quickStart(), "-Djdk.net.hosts.file="+c.folder.path(confDir, "hosts")), " ")
+}
+
+// sparkDefaults have a job start at once, and fail at its first fault.
+func (c *Cluster) sparkDefaults() properties {
+	return properties{
+		"spark.master":                           "yarn",
+		"spark.yarn.jars":                        "local:" + c.sparkHome + "/jars/*",
+		"spark.pyspark.python":                   systemPython,
+		"spark.ui.enabled":                       "false",
+		"spark.driver.defaultJavaOptions":        c.sparkJavaOptions(),
+		"spark.executor.defaultJavaOptions":      c.sparkJavaOptions(),
+		"spark.yarn.am.extraJavaOptions":         c.sparkJavaOptions(),
+		"spark.yarn.appMasterEnv.SPARK_LOCAL_IP": loopback,
+		"spark.executorEnv.SPARK_LOCAL_IP":       loopback,
+
+		"spark.yarn.report.interval":                 "200ms",
+		"spark.yarn.scheduler.heartbeat.interval-ms": "200ms",
+		"spark.yarn.maxAppAttempts":                  "1",
+		"spark.task.maxFailures":                     "1",
+		"spark.stage.maxConsecutiveAttempts":         "1",
+	}
+}
+
+func (c *Cluster) configureSpark(context.Context) error {
+	if !c.options.Spark {
+		return nil
+	}
+	var text strings.Builder
+	defaults := c.sparkDefaults()
+	for _, key := range slices.Sorted(maps.Keys(defaults)) {
+		fmt.Fprintln(&text, key, defaults[key])
+	}
+	return errors.Join(makeOpenDir(c.folder.path(sparkConfDir)),
+		publish(c.folder.path(sparkConfDir, "spark-defaults.conf"), text.String()))
+}
+
+// SparkSubmit returns a command line for Run. The master is YARN unless args name another.
+func (c *Cluster) SparkSubmit(args ...string) []string {
+	return append([]string{
+		"env", "SPARK_HOME=" + c.sparkHome, "SPARK_CONF_DIR=" + c.folder.path(sparkConfDir),
+		"SPARK_LOCAL_IP=" + loopback, "TMPDIR=" + c.ScratchDir(), "SPARK_LAUNCHER_OPTS=" + strings.Join(c.javaOptions(), " "),
+		"SPARK_SUBMIT_OPTS=-XX:+UseSerialGC -XX:-UsePerfData -Djava.io.tmpdir=" + c.ScratchDir() + " " + c.sparkJavaOptions(),
+		filepath.Join(c.sparkHome, "bin/spark-submit"),
+	}, args...)
+}
+
+// Libraries returns the jars of Maven artifacts, each given as GROUP:NAME:VERSION, without their dependencies.
+// It must not be called concurrently.
+func (c *Cluster) Libraries(ctx context.Context, artifacts ...string) (jars []string, err error) {
+	for _, artifact := range artifacts {
+		name := strings.Split(artifact, ":")[1]
+		dir, err := cached(name, artifact, func(dir string) error {
+			c.options.Progress("fetching %s with Maven (once)", artifact)
+			return run(ctx, "mvn", "--batch-mode", "--quiet", dependencyPlugin+":copy",
+				"-Dartifact="+artifact, "-DoutputDirectory="+dir)
+		})
+		if err != nil {
+			return nil, err
+		}
+		jars = append(jars, firstMatch(filepath.Join(dir, "*.jar")))
+	}
+	return jars, nil
+}
+
+// BuildSparkJob compiles a Java file, and those beside it that it uses, against Spark and some libraries.
+// It returns their jar. Any warning is an error, as in the project's other Java.
+func (c *Cluster) BuildSparkJob(ctx context.Context, source string, libraries []string) (string, error) {
+	dir, err := os.MkdirTemp(c.ScratchDir(), "job-")
+	if err != nil {
+		return "", err
+	}
+	jar, tools := dir+".jar", filepath.Join(c.hadoop.java.home, "bin")
+	classPath := strings.Join(append([]string{c.sparkHome + "/jars/*"}, libraries...), ":")
+	err = run(ctx, tools+"/javac", "-J-XX:TieredStopAtLevel=1", "-Xlint:all,-path,-classfile", "-Werror", "-proc:none",
+		"-cp", classPath, "-sourcepath", filepath.Dir(source), "-d", dir, source)
+	if err != nil {
+		return "", err
+	}
+	return jar, errors.Join(run(ctx, tools+"/jar", "--create", "--file", jar, "-C", dir, "."), os.Chmod(jar, 0o644))
+}
