@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"yarnshim/internal/testenv"
 )
 
 var (
@@ -70,25 +72,16 @@ func compileMaster(ctx context.Context, jdk, dir, jars string) error {
 	return run(ctx, filepath.Join(jdk, "bin/javac"), "--release", "8", "-proc:none", "-cp", jars+"/*", file)
 }
 
-// cacheRoot is outside root's home, which the accounts that root's cluster runs as cannot enter.
-func cacheRoot() (string, error) {
-	if os.Geteuid() == 0 {
-		return "/var/cache/yarnshim", nil
-	}
-	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "yarnshim"), err
-}
-
 // cached returns a folder that fill has completed, now or in an earlier run with the same recipe.
-// The folder is filled in place, since a conda environment cannot be moved. The caller holds the lock.
+// The caller holds the lock.
 func cached(name, recipe string, fill func(dir string) error) (string, error) {
-	root, err := cacheRoot()
+	root, err := testenv.CacheRoot()
 	if err != nil {
 		return "", err
 	}
 	dir := filepath.Join(root, fmt.Sprintf("%s-%.4x", name, sha256.Sum256([]byte(recipe))))
 	complete := filepath.Join(dir, "complete")
-	if exists(complete) {
+	if testenv.Exists(complete) {
 		return dir, nil
 	}
 	defer syscall.Umask(syscall.Umask(0o022))
@@ -99,11 +92,6 @@ func cached(name, recipe string, fill func(dir string) error) (string, error) {
 		return "", errors.Join(err, os.RemoveAll(dir))
 	}
 	return dir, os.WriteFile(complete, nil, 0o644)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // run runs a tool, and shows its output only if it fails.

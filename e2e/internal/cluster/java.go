@@ -3,10 +3,11 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"yarnshim/internal/testenv"
 )
 
 // jvm is the Java that runs a Hadoop release.
@@ -35,32 +36,13 @@ func findJDK() (string, error) {
 // chooseJVM gives Hadoop 2 the Java 8 that it was made for, if one is to be had.
 func (c *Cluster) chooseJVM(ctx context.Context, jdk string) jvm {
 	if strings.HasPrefix(c.options.Version, "2.") {
-		home, err := c.findJava8(ctx)
+		home, err := testenv.JavaHome(ctx, 8)
 		if err == nil {
 			return jvm{home: home}
 		}
 		c.options.Progress("no Java 8, so Hadoop %s runs on %s: %v", c.options.Version, jdk, err)
 	}
 	return jvm{home: jdk, modular: true}
-}
-
-func (c *Cluster) findJava8(ctx context.Context) (string, error) {
-	if home := os.Getenv("JAVA8_HOME"); home != "" {
-		return home, nil
-	}
-	if java := firstMatch("/usr/lib/jvm/java-8-*/bin/java", "/usr/lib/jvm/java-8-*/jre/bin/java"); java != "" {
-		return homeOf(java), nil
-	}
-	const release = "openjdk=8"
-	dir, err := cached("java8", release, func(dir string) error {
-		if _, err := exec.LookPath("micromamba"); err != nil {
-			return err
-		}
-		c.options.Progress("fetching Java 8 with micromamba (once)")
-		return run(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy",
-			"--prefix", filepath.Join(dir, "env"), "--channel", "conda-forge", release)
-	})
-	return filepath.Join(dir, "env"), err
 }
 
 func firstMatch(patterns ...string) string {

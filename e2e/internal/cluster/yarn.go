@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+
+	"yarnshim/internal/testenv"
 )
 
 const (
@@ -135,7 +137,7 @@ func (c *Cluster) AwaitAggregation(ctx context.Context, application string) erro
 // findLogs returns a path beneath the log folder of whichever node has it, or "".
 func (c *Cluster) findLogs(path string) string {
 	for _, dir := range c.LogDirs() {
-		if exists(dir + "/" + path) {
+		if testenv.Exists(dir + "/" + path) {
 			return dir + "/" + path
 		}
 	}
