@@ -65,7 +65,7 @@ func TestRecordsAmongOtherLogs(t *testing.T) {
 			random := rand.New(rand.NewPCG(7, 8))
 			logs, want := "26/03/01 09:11:00 INFO client.RMProxy: Connecting to ResourceManager\n", []string{}
 			for number := 10; number < 50; number++ {
-				logs += show(number, "stdout", otherLog(random, print)) + show(number, record.FileName, text(number))
+				logs += show(number, "stdout", otherLog(random, show)) + show(number, record.FileName, text(number))
 				want = append(want, text(number))
 			}
 			read(logs+show(1, "stderr", strings.Repeat("y", 3<<20)), nil, "-").expect(t, want)
