@@ -138,3 +138,19 @@ func toXML(p properties) string {
 	}
 	return text
 }
+
+// Classes returns a JDK's java and the class path of a release's jars, for reading files as Hadoop
+// does. It starts nothing, and waits for the lock only if it must fetch them.
+func Classes(ctx context.Context, version string) (java, classPath string, err error) {
+	root, _ := cacheRoot() // fetchHadoop reports it
+	if complete := firstMatch(root + "/hadoop-" + version + "-*/complete"); complete != "" {
+		jdk, err := findJDK()
+		return jdk + "/bin/java", strings.TrimSuffix(complete, "complete") + "*", err
+	}
+	c := &Cluster{options: Options{Version: version, Progress: func(string, ...any) {}}}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	if err = c.takeLock(ctx); err == nil {
+		err = c.fetchHadoop(ctx)
+	}
+	return c.hadoop.java.home + "/bin/java", c.hadoop.jars + "/*", err
+}

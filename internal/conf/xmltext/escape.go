@@ -23,13 +23,24 @@ func Element(tag, text string) string { return "<" + tag + ">" + Escape(text) + 
 
 // Check reports text that no XML document can hold.
 func Check(text string) error {
-	if !utf8.ValidString(text) {
-		return errors.New("the text is not UTF-8; convert it")
-	}
-	for _, r := range text {
-		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
-			return fmt.Errorf("XML cannot hold the character %U; remove it", r)
+	_, err := firstIllegal(text)
+	return err
+}
+
+func firstIllegal(text string) (offset int, err error) {
+	for i, r := range text {
+		switch {
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd"):
+			return i, errors.New("the text is not UTF-8; convert it to that")
+		case r == 0:
+			return i, errors.New("XML cannot hold a NUL byte, as UTF-16 has; remove it, or save the text as UTF-8")
+		case !legal(r):
+			return i, fmt.Errorf("XML cannot hold the character %U; remove it", r)
 		}
 	}
-	return nil
+	return 0, nil
+}
+
+func legal(r rune) bool {
+	return utf8.ValidRune(r) && (r >= ' ' || strings.ContainsRune(space, r)) && r != 0xFFFE && r != 0xFFFF
 }

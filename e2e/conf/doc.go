@@ -1,0 +1,2 @@
+// Package conf holds "yarnshim conf" to Hadoop's own Configuration class.
+package conf

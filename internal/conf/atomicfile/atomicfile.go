@@ -1,0 +1,160 @@
+// Package atomicfile changes a file in one step, one writer at a time.
+package atomicfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// MaxBytes is the largest file that is read.
+const MaxBytes = 16 << 20
+
+const lockTimeout = time.Minute
+
+// Read returns a file, without waiting for a FIFO to get a writer.
+func Read(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadAll(path, file)
+}
+
+// ReadAll returns a stream, or an error if it is over MaxBytes.
+func ReadAll(name string, from io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(from, MaxBytes+1))
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("%s: the file is over 16 MiB; check that it is the right one", name)
+	}
+	return data, err
+}
+
+// Change returns a file's next content. Nil stands for no file, both ways.
+type Change func(old []byte) ([]byte, error)
+
+// Update replaces the file that path leads to, and keeps its owner, mode and extended attributes.
+// If the content is the same, nothing is written. A new file gets mode 0644.
+func Update(path string, change Change) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	} else if _, dangling := os.Lstat(path); dangling == nil {
+		return err
+	}
+	dir, err := lock(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	old, info, err := current(path)
+	if err != nil {
+		return err
+	}
+	next, err := change(old)
+	switch {
+	case err != nil || bytes.Equal(old, next) && (old == nil) == (next == nil):
+		return err
+	case next == nil:
+		return os.Remove(path)
+	}
+	if err := replace(path, next, info); err != nil {
+		return fmt.Errorf("%s is left as it was: %w", path, err)
+	}
+	return dir.Sync()
+}
+
+// Preview is Update without the writing.
+func Preview(path string, change Change) (old, next []byte, err error) {
+	if old, _, err = current(path); err == nil {
+		next, err = change(old)
+	}
+	return old, next, err
+}
+
+func current(path string) ([]byte, fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil, nil
+	case err != nil:
+		return nil, nil, err
+	case !info.Mode().IsRegular():
+		return nil, nil, fmt.Errorf("%s is not a plain file; name one that can be edited in place", path)
+	}
+	data, err := Read(path)
+	return data, info, err
+}
+
+// lock takes the folder, because a lock on the file would stay with the copy that is replaced.
+func lock(path string) (*os.File, error) {
+	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	for deadline := time.Now().Add(lockTimeout); ; time.Sleep(5 * time.Millisecond) {
+		if err = unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+			return dir, nil
+		} else if !errors.Is(err, unix.EWOULDBLOCK) || time.Now().After(deadline) {
+			dir.Close()
+			return nil, fmt.Errorf("lock %s: %w; see lslocks for who holds it", path, err)
+		}
+	}
+}
+
+func replace(path string, content []byte, like fs.FileInfo) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".yarnshim-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(content)
+	if err = errors.Join(err, imitate(draft, path, like), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+func imitate(draft *os.File, path string, like fs.FileInfo) error {
+	if like == nil {
+		return draft.Chmod(0o644)
+	}
+	owner := like.Sys().(*syscall.Stat_t)
+	if err := draft.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
+		return fmt.Errorf("its owner cannot be kept: %w; run as root", errors.Unwrap(err))
+	}
+	return errors.Join(copyAttributes(int(draft.Fd()), path), draft.Chmod(like.Mode()))
+}
+
+// copyAttributes carries over access lists and SELinux labels.
+func copyAttributes(to int, from string) error {
+	_ = unix.Fremovexattr(to, "system.posix_acl_access") // the folder may have handed one down
+	buffer := make([]byte, 64<<10)                       // the kernel's limit on both a list and a value
+	n, err := unix.Listxattr(from, buffer)
+	if errors.Is(err, unix.ENOTSUP) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, name := range strings.FieldsFunc(string(buffer[:n]), func(r rune) bool { return r == 0 }) {
+		if name == "security.ima" || name == "security.evm" { // digests of the old content
+			continue
+		}
+		if n, err = unix.Getxattr(from, name, buffer); err == nil {
+			err = unix.Fsetxattr(to, name, buffer[:n], 0)
+		}
+		if err != nil {
+			return fmt.Errorf("keep the attribute %s: %w", name, err)
+		}
+	}
+	return nil
+}
