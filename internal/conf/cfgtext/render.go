@@ -2,6 +2,7 @@
 package cfgtext
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,12 +22,16 @@ type Key struct{ Section, Name string }
 // ParseKey reads "SECTION/NAME" or "NAME".
 func ParseKey(text string) Key {
 	if section, name, found := strings.Cut(text, "/"); found {
-		return Key{section, name}
+		return Key{sectionName(section), name}
 	}
 	return Key{Name: text}
 }
 
 func (k Key) String() string { return strings.TrimPrefix(k.Section+"/"+k.Name, "/") }
+
+func (k Key) compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Section, other.Section), cmp.Compare(k.Name, other.Name))
+}
 
 // Settings are a file's values.
 type Settings map[Key]string
@@ -41,11 +46,7 @@ func ForYarnshim(group string, ours map[string]string) Settings {
 }
 
 // Keys returns the keys in the order in which they are written.
-func (s Settings) Keys() []Key {
-	return slices.SortedFunc(maps.Keys(s), func(a, b Key) int {
-		return slices.Compare([]string{a.Section, a.Name}, []string{b.Section, b.Name})
-	})
-}
+func (s Settings) Keys() []Key { return slices.SortedFunc(maps.Keys(s), Key.compare) }
 
 // Render returns a whole file.
 func (s Settings) Render() (string, error) {

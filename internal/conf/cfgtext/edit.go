@@ -1,0 +1,194 @@
+package cfgtext
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"yarnshim/internal/cfg"
+)
+
+// File is the text of a container-executor.cfg. Its methods edit it in place.
+type File struct {
+	mark, lineEnd string   // the byte-order mark, if any
+	lines         []string // each with its line end
+	unended       bool     // the last line had none
+}
+
+// Parse checks the syntax of a file. One with no settings is accepted.
+func Parse(name string, data []byte) (*File, error) {
+	text := strings.TrimPrefix(string(data), "\ufeff")
+	f := &File{mark: string(data[:len(data)-len(text)]), lineEnd: "\n", unended: text != "" && !strings.HasSuffix(text, "\n")}
+	if _, err := entriesOf(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if strings.Contains(text, "\r\n") {
+		f.lineEnd = "\r\n"
+	}
+	if f.unended {
+		text += f.lineEnd
+	}
+	f.lines = slices.Collect(strings.Lines(text))
+	return f, nil
+}
+
+// Entry is one line that sets a key.
+type Entry struct {
+	Section, Key, Value string
+	Line                int
+}
+
+// entriesOf splits lines as package cfg does, and lets that package word any fault.
+func entriesOf(text string) (entries []Entry, err error) {
+	sound, section := len(text) <= cfg.MaxBytes && !strings.Contains(text, "\x00") && (strings.Contains(text, "\n") || !strings.Contains(text, "\r")), ""
+	for i, line := range strings.Split(text, "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		parts := strings.FieldsFunc(strings.TrimSpace(line), func(r rune) bool { return r == '=' })
+		if name, is := header(line); is {
+			section = name
+		} else if len(parts) > 1 && strings.TrimSpace(parts[1]) != "" {
+			entries = append(entries, Entry{section, strings.TrimSpace(parts[0]), strings.TrimSpace(parts[1]), i + 1})
+		} else if isSetting(line) && (len(parts) == 0 || !strings.Contains(line, "=")) {
+			sound = false
+		}
+	}
+	if !sound {
+		_, err = cfg.Parse("", text)
+	}
+	return entries, errors.Unwrap(err)
+}
+
+// Bytes returns the file as it is stored.
+func (f *File) Bytes() []byte {
+	text := strings.Join(f.lines, "")
+	if f.unended {
+		text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
+	}
+	return []byte(f.mark + text)
+}
+
+func (f *File) entries() []Entry {
+	entries, _ := entriesOf(strings.Join(f.lines, "")) // Parse and check have seen every line
+	for i := range entries {
+		entries[i].Section = sectionName(entries[i].Section)
+	}
+	return entries
+}
+
+func sectionName(written string) string {
+	if strings.EqualFold(strings.TrimSpace(written), Ours) {
+		return Ours
+	}
+	return written
+}
+
+// Winners returns the line that gives each key its value: the first.
+func (f *File) Winners() map[Key]Entry {
+	winners := map[Key]Entry{}
+	for _, e := range slices.Backward(f.entries()) {
+		winners[Key{e.Section, e.Key}] = e
+	}
+	return winners
+}
+
+// Settings returns the value of each key.
+func (f *File) Settings() Settings {
+	s := Settings{}
+	for key, e := range f.Winners() {
+		s[key] = e.Value
+	}
+	return s
+}
+
+// Edit returns a file with keys set, and with those that are nil removed.
+func Edit(name string, content []byte, changes map[Key]*string) ([]byte, error) {
+	if content == nil {
+		return nil, fmt.Errorf(`%s does not exist; write it with "yarnshim conf render --format cfg"`, name)
+	}
+	f, err := Parse(name, content)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(changes), Key.compare) {
+		if value := changes[key]; value == nil {
+			f.unset(key)
+		} else if err := f.set(key, *value); err != nil {
+			return nil, err
+		}
+	}
+	return f.Bytes(), nil
+}
+
+// Lines returns the numbers of the lines that set a key.
+func (f *File) Lines(key Key) (numbers []int) {
+	for _, e := range f.entries() {
+		if (Key{e.Section, e.Key}) == key {
+			numbers = append(numbers, e.Line)
+		}
+	}
+	return numbers
+}
+
+// set changes the value on the line that wins, or adds a line.
+func (f *File) set(key Key, value string) error {
+	if err := check(key, value); err != nil {
+		return err
+	} else if value == "" {
+		return errors.New(key.String() + ": an empty value means unset; unset the key instead")
+	}
+	numbers := f.Lines(key)
+	if numbers == nil {
+		f.add(key, value, "")
+		return nil
+	}
+	line := &f.lines[numbers[0]-1]
+	_, rest, _ := strings.Cut(*line, "=")
+	rest = strings.TrimLeft(rest, "= \t")
+	old := strings.TrimSpace(rest[:strings.IndexAny(rest, "#=\n")])
+	*line = (*line)[:len(*line)-len(rest)] + value + strings.TrimPrefix(rest, old)
+	return nil
+}
+
+func (f *File) unset(key Key) {
+	for _, number := range slices.Backward(f.Lines(key)) {
+		f.lines = slices.Delete(f.lines, number-1, number)
+	}
+}
+
+// header returns the section that a line begins.
+func header(line string) (section string, is bool) {
+	line, _, _ = strings.Cut(line, "#")
+	if line = strings.TrimSpace(line); !strings.HasPrefix(line, "[") || !strings.HasSuffix(line, "]") {
+		return "", false
+	}
+	return sectionName(line[1 : len(line)-1]), true
+}
+
+func isSetting(line string) bool {
+	line = strings.TrimSpace(line)
+	return line != "" && line[0] != '#'
+}
+
+// add puts a line after the last setting of its section, and begins the section if need be.
+func (f *File) add(key Key, value, mark string) {
+	line := strings.TrimSpace(key.Name+"="+value+" "+mark) + f.lineEnd
+	at, section, found := 0, "", key.Section == ""
+	for i, text := range f.lines {
+		if name, is := header(text); is {
+			section = name
+		}
+		if section == key.Section && isSetting(text) {
+			at, found = i+1, true
+		}
+	}
+	if found {
+		f.lines = slices.Insert(f.lines, at, line)
+		return
+	}
+	if mark != "" { // on a line of its own, as Hadoop's binary takes nothing after a header
+		f.lines = append(f.lines, mark+f.lineEnd)
+	}
+	f.lines = append(f.lines, "["+key.Section+"]"+f.lineEnd, line)
+}

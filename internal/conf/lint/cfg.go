@@ -1,0 +1,115 @@
+package lint
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"yarnshim/internal/cfg"
+	"yarnshim/internal/conf/cfgtext"
+	"yarnshim/internal/conf/sitefile"
+)
+
+// Cfg is a container-executor.cfg, as the executor reads it.
+type Cfg struct {
+	Path     string
+	Settings *cfg.Settings // nil if a fault stops the reading
+
+	fatal  error
+	file   *cfgtext.File
+	values cfgtext.Settings
+	keys   map[int]string // by line
+}
+
+// ParseCfg fails only for a file that is not lines of key=value.
+func ParseCfg(path string, content []byte) (*Cfg, error) {
+	file, err := cfgtext.Parse(path, content)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cfg{Path: path, file: file, values: file.Settings(), keys: map[int]string{}}
+	for key, e := range file.Winners() {
+		c.keys[e.Line] = key.String()
+	}
+	c.Settings, c.fatal = cfg.Parse(path, string(content))
+	return c, nil
+}
+
+// CfgErrors returns the executor's reasons to refuse a cfg, without their lines.
+func CfgErrors(content []byte) (reasons []string) {
+	file, err := ParseCfg("the cfg", content)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	for _, f := range Check(Subject{Cfg: file}) {
+		if f.Severity == Error {
+			reasons = append(reasons, strings.TrimPrefix(f.Property+": "+f.Message+"; "+f.Fix, ": "))
+		}
+	}
+	return reasons
+}
+
+func (c *checker) settings() *cfg.Settings {
+	if c.Cfg == nil {
+		return nil
+	}
+	return c.Cfg.Settings
+}
+
+// cfgFaults passes on what the executor itself would say.
+func (c *checker) cfgFaults() {
+	severity := Error
+	if c.Site != nil && !c.linuxExecutor() { // nothing reads the cfg yet
+		severity = Warning
+	}
+	c.addCfgErrors(severity, c.Cfg.fatal)
+	if s := c.settings(); s != nil {
+		c.addCfgErrors(severity, s.Faults...)
+		c.addCfgErrors(Warning, s.Warnings...)
+	}
+}
+
+func (c *checker) addCfgErrors(severity string, errs ...error) {
+	for _, err := range slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil }) {
+		rule, key, line, text := "cfg-setting", "", 0, strings.TrimPrefix(err.Error(), c.Cfg.Path+": ")
+		if n, _ := fmt.Sscanf(text, "line %d: %q", &line, &key); n == 2 {
+			key, text = cmp.Or(c.Cfg.keys[line], key), errors.Unwrap(err).Error()
+		} else if strings.Contains(text, cfg.GroupKey) {
+			rule, key = "executor-group", cfg.GroupKey
+		}
+		message, fix, _ := strings.Cut(text, "; ")
+		c.addAt(sitefile.Place{File: c.Cfg.Path, Line: line}, rule, severity, key, message, fix)
+	}
+}
+
+func (c *checker) addInCfg(rule, severity, name, message, fix string) {
+	at := sitefile.Place{File: c.Cfg.Path}
+	if lines := c.Cfg.file.Lines(cfgtext.Key{Name: name}); lines != nil {
+		at.Line = lines[0]
+	}
+	c.addAt(at, rule, severity, name, message, fix)
+}
+
+func builtInBans() []string { return []string{"yarn", "mapred", "hdfs", "bin"} }
+
+func (c *checker) bannedUsers() {
+	s := c.settings()
+	if s == nil {
+		return
+	}
+	dropped := slices.DeleteFunc(builtInBans(), func(user string) bool {
+		return slices.Contains(s.BannedUsers, user) || slices.Contains(s.AllowedSystemUsers, user)
+	})
+	if len(dropped) > 0 {
+		c.addInCfg("banned-users", Warning, "banned.users", "this replaces the built-in list, and so lifts the ban on "+strings.Join(dropped, ", "), "add "+strings.Join(dropped, ","))
+	}
+	banned := map[string]bool{}
+	for _, user := range s.BannedUsers {
+		banned[user] = true
+	}
+	if both := slices.DeleteFunc(slices.Clone(s.AllowedSystemUsers), func(user string) bool { return !banned[user] }); len(both) > 0 {
+		c.addInCfg("job-user", Warning, "allowed.system.users", fmt.Sprintf("a ban beats this list, so %.200s still cannot run jobs", strings.Join(both, ", ")), "state banned.users without them")
+	}
+}

@@ -1,0 +1,112 @@
+// Package lint finds what is wrong with yarn-site.xml and container-executor.cfg.
+// docs/conf-check.md lists the rules.
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"yarnshim/internal/conf/release"
+	"yarnshim/internal/conf/sitefile"
+)
+
+// The severities. An error stops a daemon or its containers, or defeats what the file plainly means to do.
+const (
+	Error   = "error"
+	Warning = "warning"
+)
+
+// Finding is one thing that is wrong.
+type Finding struct {
+	Rule     string `json:"rule"`
+	Severity string `json:"severity"`
+	Property string `json:"property"`
+	File     string `json:"file"`
+	Line     int    `json:"line"` // 0 if no line is to blame, as for a default
+	Message  string `json:"message"`
+	Fix      string `json:"fix"`
+}
+
+// HasError reports whether any finding is an error.
+func HasError(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Error })
+}
+
+// Subject is what is checked. A rule that needs something absent stands aside.
+type Subject struct {
+	Site   *sitefile.File
+	Cfg    *Cfg
+	Hadoop release.Version // the zero value stands for a current one
+	Host   *Host
+	// Outside is what references may reach. Values that need more are unknown, and no rule rests on them.
+	Outside sitefile.Outside
+}
+
+// Check applies every rule, and returns the findings in the order of their lines.
+func Check(s Subject) []Finding {
+	c := newChecker(s)
+	if s.Site != nil {
+		c.apply(c.slips, c.definitions, c.values, c.sizes, c.services, c.limits, c.smaps, c.hadoopControls, c.cgroups, c.yarnshim, c.bothFiles)
+	}
+	if s.Cfg != nil {
+		c.apply(c.cfgFaults, c.bannedUsers)
+	}
+	if s.Host != nil {
+		c.apply(c.hostMemory, c.hostCgroups, c.hostExecutor, c.hostUsers)
+	}
+	slices.SortStableFunc(c.findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(b.File, a.File), cmp.Compare(a.Line, b.Line)) })
+	return c.findings
+}
+
+// Enforcement applies only the rules that ask whether exactly one thing limits memory on a node
+// that is known to run yarnshim. It needs both files.
+func Enforcement(s Subject) []Finding {
+	c := newChecker(s)
+	c.ours = true
+	c.apply(c.limits, c.smapsUnderSetuid, c.sizeSource, c.besideEnforce)
+	return c.findings
+}
+
+type checker struct {
+	Subject
+	reader   *sitefile.Expander
+	findings []Finding
+	ours     bool // the NodeManager calls yarnshim
+	guessed  bool // the running rule has read a value that is unknown
+}
+
+func newChecker(s Subject) *checker {
+	s.Hadoop = cmp.Or(s.Hadoop, release.Version{3, 4})
+	c := &checker{Subject: s, reader: &sitefile.Expander{File: s.Site, Outside: s.Outside}, findings: []Finding{}}
+	c.ours = c.callsYarnshim()
+	return c
+}
+
+func (c *checker) apply(rules ...func()) {
+	for _, rule := range rules {
+		c.guessed = false
+		rule()
+	}
+}
+
+// add reports a property, at the line that gives it its value.
+func (c *checker) add(rule, severity, property, message, fix string) {
+	at := sitefile.Place{File: c.Site.Path}
+	if d := c.Site.Lookup(property); d != nil {
+		at = d.Place
+	}
+	c.addAt(at, rule, severity, property, message, fix)
+}
+
+func (c *checker) addAt(at sitefile.Place, rule, severity, property, message, fix string) {
+	if !c.guessed {
+		c.findings = append(c.findings, Finding{rule, severity, property, at.File, at.Line, message, fix})
+	}
+}
+
+func (c *checker) since(major, minor int) bool {
+	return !c.Hadoop.Before(release.Version{major, minor})
+}
+
+func set(property string, value any) string { return fmt.Sprintf("set %s to %v", property, value) }

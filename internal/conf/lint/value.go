@@ -1,0 +1,104 @@
+package lint
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"yarnshim/internal/conf/sitefile"
+)
+
+func (c *checker) text(name string) string { return sitefile.Trim(c.untrimmed(name)) }
+
+// untrimmed returns a value, or "" if it is unset. One that only the daemon can work out silences the rest of the rule.
+func (c *checker) untrimmed(name string) string {
+	if c.Site == nil {
+		return ""
+	}
+	value, _, err := c.reader.Get(name)
+	c.guessed = c.guessed || err != nil || hasReference(value)
+	return value
+}
+
+func hasReference(value string) bool {
+	_, name, _ := sitefile.FirstReference(value)
+	return name != ""
+}
+
+func (c *checker) isSet(name string) bool { return c.Site != nil && c.Site.Lookup(name) != nil }
+
+// on reads a switch as Hadoop does: anything but true or false gives the default.
+func (c *checker) on(name string, byDefault bool) bool {
+	value := c.text(name)
+	return strings.EqualFold(value, "true") || byDefault && !strings.EqualFold(value, "false")
+}
+
+// number reads a whole number. One that is malformed has its own finding, and silences the rest of the rule.
+func (c *checker) number(name string, byDefault int64) int64 {
+	if !c.isSet(name) {
+		return byDefault
+	}
+	n, err := javaInteger(c.text(name), 64)
+	c.guessed = c.guessed || err != nil
+	return n
+}
+
+func (c *checker) decimal(name string, byDefault float64) float64 {
+	if !c.isSet(name) {
+		return byDefault
+	}
+	n, err := javaFloat(c.text(name))
+	c.guessed = c.guessed || err != nil
+	return n
+}
+
+// javaInteger is Configuration.getInt and getLong.
+func javaInteger(text string, bits int) (int64, error) {
+	digits, negative := strings.CutPrefix(text, "-")
+	if hex, ok := strings.CutPrefix(strings.ToLower(digits), "0x"); ok {
+		return strconv.ParseInt(map[bool]string{true: "-"}[negative]+hex, 16, bits)
+	}
+	return strconv.ParseInt(text, 10, bits)
+}
+
+// javaFloat is Configuration.getFloat.
+func javaFloat(text string) (float64, error) {
+	if unsigned := strings.TrimLeft(text, "+-"); unsigned != "NaN" && unsigned != "Infinity" {
+		if strings.ContainsAny(text, "_nN") { // Go's own spellings
+			return 0, strconv.ErrSyntax
+		} else if last := len(text) - 1; last > 0 && strings.ContainsAny(text[last:], "fFdD") {
+			text = text[:last]
+		}
+	}
+	n, err := strconv.ParseFloat(text, 32)
+	if errors.Is(err, strconv.ErrRange) { // Java gives infinity
+		return n, nil
+	}
+	return n, err
+}
+
+// misfit says why Hadoop cannot read a value as a type of keys.txt, or returns "".
+func misfit(kind, value string) (rule, effect, fix string) {
+	value = sitefile.Trim(value)
+	var err error
+	switch kind {
+	case "boolean":
+		if !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false") {
+			return "bad-boolean", "is not true or false, so Hadoop silently uses its default", "write true or false"
+		}
+	case "int":
+		_, err = javaInteger(value, 32)
+	case "long":
+		_, err = javaInteger(value, 64)
+	case "float":
+		if _, err := javaFloat(value); err != nil {
+			return "bad-number", "is not a number, so Hadoop throws when it reads it", "write one such as 2.1, with a dot and no unit"
+		}
+	}
+	if errors.Is(err, strconv.ErrRange) {
+		return "bad-number", "is too large, so Hadoop throws when it reads it", "lower it"
+	} else if err != nil {
+		return "bad-number", "is not a whole number, so Hadoop throws when it reads it", "write digits alone, with no unit"
+	}
+	return "", "", ""
+}

@@ -1,0 +1,95 @@
+package lint
+
+import (
+	"fmt"
+	"strings"
+
+	"yarnshim/internal/guard"
+)
+
+func (c *checker) yarnshim() {
+	c.apply(c.killStatus)
+	if c.ours {
+		c.apply(c.plugin, c.sizeSource, c.besideEnforce, c.delegated)
+	}
+}
+
+func (c *checker) killStatus() {
+	if status := c.text(statusKey); c.isSet(statusKey) && status != "104" && status != "-104" {
+		c.add("kill-status", Error, statusKey, fmt.Sprintf("%.60q is unknown, so the plugin silently reports -104", status), set(statusKey, "-104 or 104"))
+	} else if c.isSet(statusKey) && c.text(ClassKey) != PluginClass {
+		c.add("kill-status", Warning, statusKey, "this has no effect without yarnshim's plugin", set(ClassKey, PluginClass))
+	}
+}
+
+func (c *checker) plugin() {
+	switch {
+	case c.text(ClassKey) != PluginClass:
+	case !c.since(2, 10):
+		c.add("plugin", Error, ClassKey, "the plugin needs Hadoop 2.10 or later", "upgrade Hadoop, or use the profile hadoop-smaps")
+	case !c.isSet(PathKey):
+		c.add("plugin", Warning, PathKey, "the NodeManager calls the binary in Hadoop's own folder, which limits no memory unless it is yarnshim's", "set it to yarnshim's container-executor")
+	}
+}
+
+// severityOfEnforce is for what is wrong only if yarnshim enforces.
+func (c *checker) severityOfEnforce() string {
+	return map[bool]string{true: Error, false: Warning}[c.mode() == guard.Enforce]
+}
+
+func (c *checker) sizeSource() {
+	if c.text(ClassKey) != PluginClass && !(c.on(memcgKey, false) && c.on(enforcedKey, true) && c.since(2, 9)) {
+		c.add("no-size", c.severityOfEnforce(), ClassKey, "neither the plugin nor a memory cgroup gives yarnshim a container's size, so under mode = enforce no container starts",
+			set(ClassKey, PluginClass))
+	}
+}
+
+func (c *checker) besideEnforce() {
+	if c.mode() == guard.Observe {
+		return
+	}
+	beside := "beside mode = enforce"
+	if c.mode() == "" {
+		beside = "beside yarnshim, which is right only for mode = observe"
+	}
+	for _, key := range []string{pmemKey, vmemKey} {
+		if check := "Hadoop's own " + strings.TrimPrefix(key, nm) + " is on " + beside; c.kills(key) {
+			c.add("double-enforcement", c.severityOfEnforce(), key, check+", and kills healthy jobs", set(key, false))
+		} else if c.on(key, true) && c.dormant() && c.mode() != "" {
+			c.add("double-enforcement", Warning, key, check+", and kills healthy jobs before Hadoop 3.2", set(key, false))
+		}
+	}
+	if c.elastic() {
+		c.add("double-enforcement", c.severityOfEnforce(), elasticKey, "elastic memory control is on "+beside, set(elasticKey, false))
+	}
+}
+
+// NeedsDelegate returns the first property that makes calls which only Hadoop's own binary serves, or "".
+func NeedsDelegate(s Subject) string { return newChecker(s).needsDelegate() }
+
+func (c *checker) needsDelegate() string {
+	const pluginsKey, networkKey = nm + "resource-plugins", nm + "resource.network.enabled"
+	switch {
+	case c.hasRuntimes():
+		return runtimesKey
+	case c.text(pluginsKey) != "":
+		return pluginsKey
+	case c.on(networkKey, false):
+		return networkKey
+	}
+	return ""
+}
+
+func (c *checker) hasRuntimes() bool {
+	runtimes := strings.ToLower(c.text(runtimesKey))
+	return strings.Contains(runtimes, "docker") || strings.Contains(runtimes, "runc")
+}
+
+func (c *checker) delegated() {
+	if key := c.needsDelegate(); key != "" && c.settings() != nil && c.settings().Delegate == "" {
+		c.add("no-delegate", Error, key, "yarnshim hands these calls to Hadoop's own binary, but has none, so they fail", "set delegate in the cfg's [yarnshim] to that binary")
+	}
+	if c.hasRuntimes() && !c.kernelLimits() && !c.kills(pmemKey) {
+		c.add("unguarded-runtime", Warning, runtimesKey, "yarnshim does not guard Docker and runc containers, and Hadoop sets no limit on their memory either", set(memcgKey, true))
+	}
+}
