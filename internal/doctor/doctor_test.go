@@ -110,7 +110,12 @@ func TestGuestSoundNodePassesWithARealKill(t *testing.T) {
 		}
 		r.want(t, ok, "passed its limit was killed", "yarnshim-plugin.jar", "memory controller", "Linux ")
 	}
-	if left, _ := filepath.Glob(n.root + "/[ls][ot]*/*"); left != nil {
+	left, _ := filepath.Glob(n.root + "/[ls][ot]*/*")
+	live, _ := filepath.Glob(n.root + "/state/live/*")
+	lasting := func(path string) bool {
+		return strings.HasSuffix(path, "/live") || strings.HasSuffix(path, "/live/lock")
+	}
+	if left = slices.DeleteFunc(append(left, live...), lasting); len(left) > 0 { // nor may it count in the totals
 		t.Errorf("the trial left %q", left)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"yarnshim/internal/account"
 	"yarnshim/internal/cfg"
+	"yarnshim/internal/conf/lint"
 	"yarnshim/internal/install"
 	"yarnshim/internal/state"
 )
@@ -34,13 +35,14 @@ func (e *exam) findUser() {
 	e.nm, e.daemon = &nm, findDaemon(nm.UID)
 }
 
+func (e *exam) executorPath() string {
+	self, _ := os.Executable()
+	usual := filepath.Join(cmp.Or(os.Getenv("HADOOP_YARN_HOME"), filepath.Join(self, "../..")), "bin/container-executor")
+	return cmp.Or(e.Executor, e.site.get("linux-container-executor.path"), usual)
+}
+
 func (e *exam) findBinary() {
-	path := cmp.Or(e.Executor, e.site.get("linux-container-executor.path"))
-	if path == "" {
-		self, _ := os.Executable()
-		path = filepath.Join(cmp.Or(os.Getenv("HADOOP_YARN_HOME"), filepath.Join(self, "../..")), "bin/container-executor")
-	}
-	binary, err := install.At(path)
+	binary, err := install.At(e.executorPath())
 	if err != nil {
 		e.add("binary", fault, "there is no executor: "+err.Error(), "install it there, or name it with --executor")
 		return
@@ -112,12 +114,8 @@ func (e *exam) checkGroup() {
 		return
 	}
 	group := e.group()
-	switch named := e.site.get("linux-container-executor.group"); {
-	case e.site == nil || named == group:
-	case named == "": // Hadoop's Java does not read it, but its manual and other tools expect it
-		e.add("group", warning, "yarn-site.xml does not name the group", e.site.fix("linux-container-executor.group", group))
-	default:
-		e.add("group", fault, fmt.Sprintf("yarn-site.xml names the group %q, and the cfg %q", named, group), e.site.fix("linux-container-executor.group", group))
+	if e.site != nil {
+		e.addRules("group", lint.Group)
 	}
 	gid, err := directory().GroupID(group)
 	if err != nil {

@@ -37,7 +37,7 @@ func (e *exam) checkUnit() {
 		e.add("systemd", fault, fmt.Sprintf("there is no unit %q", unit), "name the NodeManager's unit with --unit")
 		return
 	}
-	dropIn := fmt.Sprintf("install -D -m 644 dist/systemd/nodemanager.conf %s && systemctl daemon-reload",
+	dropIn := fmt.Sprintf("install -D -m 644 /usr/share/yarnshim/nodemanager.conf %s && systemctl daemon-reload",
 		install.Quote("/etc/systemd/system/"+has["Id"]+".d/yarnshim.conf"))
 	if mode := has["KillMode"]; mode != "process" && mode != "none" {
 		e.add("systemd", fault, fmt.Sprintf("%s has KillMode=%s, so its restart would kill every container", has["Id"], mode), dropIn)
@@ -52,7 +52,7 @@ func (e *exam) checkUnit() {
 
 // checkDelegation asks whether systemd leaves the containers' cgroups, and their memory controller, alone.
 func (e *exam) checkDelegation(parent string) {
-	const ours = "install -m 644 dist/systemd/yarnshim.service /etc/systemd/system/ && systemctl enable --now yarnshim"
+	const ours = "systemctl enable --now yarnshim"
 	unit := unitOf(parent)
 	if unit == "" {
 		e.add("delegation", warning, fmt.Sprintf("cgroup.parent %q is in no service, so systemd may take its controllers away", parent), "remove cgroup.parent, then: "+ours)

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"yarnshim/internal/conf/atomicfile"
 	"yarnshim/internal/guard"
 	"yarnshim/internal/install"
 )
@@ -81,7 +82,7 @@ func (s *stage) prepare(in string, seconds int) (err error) {
 
 func (e *exam) launch() error {
 	runAs := cmp.Or(e.RunAs, e.site.get("linux-container-executor.nonsecure-mode.local-user"), "nobody")
-	id := fmt.Sprintf("%d_%04d", time.Now().UnixMilli(), os.Getpid())
+	id := fmt.Sprintf("0%d_%04d", time.Now().UnixMilli(), os.Getpid()) // the 0 keeps it out of the spool and the totals
 	s := &stage{app: "application_" + id, container: "container_" + id + "_01_000001"}
 	seconds := 20
 	if e.settings == nil || e.settings.Mode == guard.Observe {
@@ -128,7 +129,7 @@ func (e *exam) judge(s *stage, status int, out string) error {
 // readSmall reads as the NodeManager's user, and gives what it could.
 func (e *exam) readSmall(path string) (text string) {
 	_ = e.nm.Do(func() error {
-		bytes, err := readAtMost(path, 64<<10)
+		bytes, err := atomicfile.Read(path)
 		text = string(bytes)
 		return err
 	})
