@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 
@@ -50,10 +49,7 @@ func doctorCommand(args []string) int {
 	}
 	report := doctor.Examine(o)
 	if *asJSON {
-		out := json.NewEncoder(os.Stdout)
-		out.SetIndent("", "  ")
-		out.SetEscapeHTML(false)
-		_ = out.Encode(report) // the exit status still gives the answer
+		_ = writeJSON(report) // the exit status still gives the answer
 	} else {
 		report.Print(os.Stdout)
 	}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"errors"
+
+	"yarnshim/internal/conf/cfgtext"
+	"yarnshim/internal/conf/sitefile"
+)
+
+const confGetHelp = `Usage: yarnshim conf get [options] FILE KEY
+
+Prints a value as Hadoop resolves it: duplicates, final, includes and ${...} references.
+Hadoop's defaults and core-site.xml are not read. FILE may be "-".
+
+  --raw              leave references as they are written
+  --define NAME=VALUE
+                     a system property of the daemon's, as its -D option gives; may be repeated
+  --json             print {"properties": [{"name", "value", "raw", "final", "file", "line"}]};
+                     with no KEY, for every property
+  --kind site|cfg    what FILE is; default: cfg if its name ends in .cfg. Its keys are NAME or SECTION/NAME
+
+Exit status: 0; 1 if the key is not set; 2 for a wrong call, an unusable file, or a value that makes Hadoop throw.
+
+Example:
+  yarnshim conf get /etc/hadoop/conf/yarn-site.xml yarn.nodemanager.resource.memory-mb
+`
+
+// confValue is a property as "conf get" gives it.
+type confValue struct {
+	Name  string  `json:"name"`
+	Value *string `json:"value"` // nil where Hadoop would throw
+	Raw   string  `json:"raw"`
+	Final bool    `json:"final"`
+	File  string  `json:"file"`
+	Line  int     `json:"line"`
+
+	err error
+}
+
+func confGet(args []string) int {
+	c := newConfCall("get", confGetHelp)
+	c.addKind()
+	raw, asJSON, defines := c.Bool("raw", false, ""), c.Bool("json", false, ""), c.repeated("define")
+	return c.run(args, 1, 2, func() (status int, _ error) {
+		if len(c.operands) == 1 && !*asJSON {
+			return 0, errors.New("name a KEY, or give --json for all of them")
+		}
+		found, err := c.values(*defines)
+		if len(found) == 0 && len(c.operands) == 2 {
+			status = 1
+		}
+		switch {
+		case err != nil:
+			return 0, err
+		case *asJSON:
+			return status, writeJSON(map[string]any{"properties": append([]confValue{}, found...)})
+		case status != 0:
+			return status, nil
+		case *raw:
+			return writeOut(found[0].Raw+"\n", nil)
+		case found[0].err != nil:
+			return 0, found[0].err
+		}
+		return writeOut(*found[0].Value+"\n", nil)
+	})
+}
+
+// values returns the key that the operands name, or else every key.
+func (c *confCall) values(defines []string) (found []confValue, err error) {
+	if c.isCfg() {
+		return c.cfgValues()
+	}
+	system, err := assignments(defines)
+	if err != nil {
+		return nil, err
+	}
+	site, err := c.readSite(c.operands[0])
+	if err != nil {
+		return nil, err
+	}
+	var wanted []*sitefile.Definition
+	if len(c.operands) == 1 {
+		wanted = site.Winners()
+	} else if d := site.Lookup(c.operands[1]); d != nil {
+		wanted = append(wanted, d)
+	}
+	expander := sitefile.Expander{File: site, Outside: sitefile.Caller(system)}
+	for _, d := range wanted {
+		v := confValue{Name: d.Name, Raw: d.Value, Final: site.Lock(d.Name) != nil, File: d.File, Line: d.Line}
+		var value string
+		if value, v.err = expander.Value(d); v.err == nil {
+			v.Value = &value
+		}
+		found = append(found, v)
+	}
+	return found, nil
+}
+
+func (c *confCall) cfgValues() (found []confValue, err error) {
+	file, err := c.readCfg(c.operands[0])
+	if err != nil {
+		return nil, err
+	}
+	winners := file.Winners()
+	for _, key := range file.Settings().Keys() {
+		if e := winners[key]; len(c.operands) == 1 || key == cfgtext.ParseKey(c.operands[1]) {
+			found = append(found, confValue{Name: key.String(), Value: &e.Value, Raw: e.Value, File: c.operands[0], Line: e.Line})
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,180 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"yarnshim/internal/conf/atomicfile"
+	"yarnshim/internal/conf/cfgtext"
+	"yarnshim/internal/conf/data"
+	"yarnshim/internal/conf/lint"
+	"yarnshim/internal/conf/sitefile"
+	"yarnshim/internal/printable"
+)
+
+const confEditHelp = `
+The edit is atomic, changes only the bytes it must, and keeps the file's owner, mode and links.
+
+  --dry-run          print a diff, and write nothing
+  --force            write even what Hadoop or the executor cannot read, such as a unit after a number
+  --kind site|cfg    what FILE is; default: cfg if its name ends in .cfg. Its keys are NAME or SECTION/NAME
+`
+
+const confEditStatus = `
+Exit status: 0, even if nothing had to change; 2 for a wrong call, an unusable file or value, or if an
+included file would defeat the edit. The file is then as it was.
+`
+
+const confSetHelp = `Usage: yarnshim conf set [options] FILE KEY=VALUE...
+` + confEditHelp + `  --data FILE        also take YAML or JSON, where null unsets; "-" keeps a secret off the command line
+` + confEditStatus + `
+Example:
+  yarnshim conf set /etc/hadoop/conf/yarn-site.xml yarn.nodemanager.resource.memory-mb=98304
+`
+
+const confUnsetHelp = `Usage: yarnshim conf unset [options] FILE KEY...
+` + confEditHelp + confEditStatus + `
+Example:
+  yarnshim conf unset /etc/hadoop/conf/container-executor.cfg yarnshim/limit.margin
+`
+
+type confEditCall struct {
+	*confCall
+	dryRun, force bool
+}
+
+func newConfEditCall(name, help string) *confEditCall {
+	c := &confEditCall{confCall: newConfCall(name, help)}
+	c.addKind()
+	c.BoolVar(&c.dryRun, "dry-run", false, "")
+	c.BoolVar(&c.force, "force", false, "")
+	return c
+}
+
+func confSet(args []string) int {
+	c := newConfEditCall("set", confSetHelp)
+	files := c.repeated("data")
+	return c.run(args, 1, math.MaxInt, func() (int, error) {
+		if len(c.operands) == 1 && len(*files) == 0 {
+			return 0, errors.New("there is nothing to set; give KEY=VALUE or --data")
+		}
+		d, err := c.gather(*files, c.operands[1:], data.Target{Cfg: c.isCfg()})
+		if err != nil {
+			return 0, err
+		}
+		return 0, c.edit(d)
+	})
+}
+
+func confUnset(args []string) int {
+	c := newConfEditCall("unset", confUnsetHelp)
+	return c.run(args, 2, math.MaxInt, func() (int, error) {
+		d := data.New()
+		for _, name := range c.operands[1:] {
+			d.Put(data.Target{Cfg: c.isCfg()}, name, nil)
+		}
+		return 0, c.edit(d)
+	})
+}
+
+func (c *confEditCall) edit(d *data.Data) error {
+	path, change := c.operands[0], c.siteChange(d.Site)
+	if c.isCfg() {
+		change = c.cfgChange(d.Cfg)
+	}
+	if path == "-" {
+		return errors.New("standard input cannot be edited in place; name a file")
+	} else if !c.dryRun {
+		return atomicfile.Update(path, change)
+	}
+	old, next, err := atomicfile.Preview(path, change)
+	if err != nil {
+		return err
+	}
+	return printDiff(path, old, next)
+}
+
+func (c *confEditCall) siteChange(changes map[string]*sitefile.Property) atomicfile.Change {
+	return sitefile.Change(c.operands[0], func(f *sitefile.File) (*sitefile.File, error) {
+		keys := lint.KnownKeys()
+		for _, name := range slices.Sorted(maps.Keys(changes)) {
+			if p := changes[name]; p != nil && !c.force {
+				if err := keys.CheckValue(name, p.Value); err != nil {
+					return nil, err
+				}
+			}
+		}
+		return f.Edit(changes)
+	})
+}
+
+func (c *confEditCall) cfgChange(changes map[cfgtext.Key]*string) atomicfile.Change {
+	return func(old []byte) ([]byte, error) {
+		next, err := cfgtext.Edit(c.operands[0], old, changes)
+		if err != nil || c.force {
+			return next, err
+		}
+		before := lint.CfgErrors(old)
+		for _, fault := range lint.CfgErrors(next) {
+			if !slices.Contains(before, fault) {
+				return nil, errors.New("the executor would refuse the result: " + fault)
+			}
+		}
+		return next, nil
+	}
+}
+
+// printDiff shows a change as a unified diff.
+func printDiff(path string, old, next []byte) error {
+	if bytes.Equal(old, next) {
+		return nil
+	}
+	out, err := unifiedDiff(path, readable(path, old), readable(path, next))
+	var shown strings.Builder
+	for line := range strings.Lines(out) {
+		if stdoutIsTerminal() {
+			text := printable.Line(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+			line = confPaint(map[byte]string{'-': confRed, '+': confGreen}[line[0]], text) + "\n"
+		}
+		shown.WriteString(line)
+	}
+	_, err = writeOut(shown.String(), err)
+	return err
+}
+
+// readable converts UTF-16, which diff takes for binary.
+func readable(path string, content []byte) string {
+	if bytes.IndexByte(content, 0) >= 0 {
+		if site, err := sitefile.Parse(path, content); err == nil {
+			return site.Text()
+		}
+	}
+	return string(content)
+}
+
+// unifiedDiff hands both texts over through pipes, so that no secret lands in a temporary file.
+func unifiedDiff(path, old, next string) (string, error) {
+	from, to, err := os.Pipe()
+	if err != nil {
+		return "", err
+	}
+	defer from.Close()
+	go func() {
+		defer to.Close()
+		_, _ = to.WriteString(old) // fails only if diff has, which is reported
+	}()
+	cmd := exec.Command("diff", "-u", "--label", path, "--label", path, "/dev/fd/3", "-")
+	cmd.ExtraFiles, cmd.Stdin = []*os.File{from}, strings.NewReader(next)
+	out, err := cmd.Output()
+	if err != nil && cmd.ProcessState.ExitCode() != 1 {
+		return "", fmt.Errorf("run diff: %w; install diffutils", err)
+	}
+	return string(out), nil
+}

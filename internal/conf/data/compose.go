@@ -1,0 +1,77 @@
+package data
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"yarnshim/internal/cfg"
+	"yarnshim/internal/conf/cfgtext"
+	"yarnshim/yarnconf"
+)
+
+// Base is what data is laid over.
+type Base struct {
+	Profile, Hadoop string         // each may be empty
+	Node            *yarnconf.Node // nil for no sizing
+	Descriptions    bool           // keep those of the profile and the sizing
+}
+
+// Files are the contents of the two files.
+type Files struct {
+	Site yarnconf.Properties
+	Cfg  cfgtext.Settings
+	// Overridden are the profile's properties that the data has changed, other than the site's own path and group.
+	Overridden []string
+}
+
+// Over lays the data over a profile and a node's size.
+func (d *Data) Over(base Base) (Files, error) {
+	site, ours, err := base.evaluate()
+	if err != nil {
+		return Files{}, err
+	}
+	f := Files{Site: site, Cfg: cfgtext.Settings{}}
+	profile, _, _ := yarnconf.Profile(base.Profile, base.Hadoop) // nil if there is none
+	for name, p := range d.Site {
+		if delete(site, name); p != nil {
+			site[name] = yarnconf.Property(*p)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(profile)) {
+		if site[name].Value != profile[name].Value && name != cfg.GroupKey && name != "yarn.nodemanager.linux-container-executor.path" {
+			f.Overridden = append(f.Overridden, fmt.Sprintf("%s, which the profile sets to %s", name, profile[name].Value))
+		}
+	}
+	if len(ours) > 0 {
+		f.Cfg = cfgtext.ForYarnshim(site[cfg.GroupKey].Value, ours)
+	}
+	for key, value := range d.Cfg {
+		if delete(f.Cfg, key); value != nil {
+			f.Cfg[key] = *value
+		}
+	}
+	return f, nil
+}
+
+func (b Base) evaluate() (site yarnconf.Properties, ours map[string]string, err error) {
+	site = yarnconf.Properties{}
+	if b.Profile != "" {
+		if site, ours, err = yarnconf.Profile(b.Profile, b.Hadoop); err != nil {
+			return nil, nil, err
+		}
+	}
+	if b.Node != nil {
+		sized, err := b.Node.Properties()
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(site, sized)
+	}
+	for name, p := range site {
+		if !b.Descriptions {
+			site[name] = yarnconf.Property{Value: p.Value}
+		}
+	}
+	return site, ours, nil
+}

@@ -1,0 +1,74 @@
+package enable
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"yarnshim/internal/conf/atomicfile"
+	"yarnshim/internal/conf/lint"
+	"yarnshim/internal/conf/sitefile"
+	"yarnshim/internal/install"
+)
+
+// Load reads a node's files. The cfg need not exist.
+func Load(sitePath, cfgPath string) (n Node, err error) {
+	if n.Site, err = sitefile.Load(sitePath); err != nil {
+		return n, err
+	}
+	n.CfgPath = cfgPath
+	if n.Cfg, err = atomicfile.Read(cfgPath); errors.Is(err, fs.ErrNotExist) {
+		return n, nil
+	}
+	return n, err
+}
+
+// Replace writes next's files in the place of n's, in such an order that a yarn-site.xml that names
+// yarnshim always has its cfg. If the second cannot be written, the first is put back.
+func (n Node) Replace(next Node) error {
+	type step struct {
+		path     string
+		from, to []byte
+	}
+	steps := []step{{n.CfgPath, n.Cfg, next.Cfg}, {n.Site.Path, n.Site.Bytes(), next.Site.Bytes()}}
+	if !next.Calls() {
+		slices.Reverse(steps)
+	}
+	if err := swap(steps[0].path, steps[0].from, steps[0].to); err != nil {
+		return err
+	}
+	if err := swap(steps[1].path, steps[1].from, steps[1].to); err != nil {
+		return errors.Join(err, swap(steps[0].path, steps[0].to, steps[0].from))
+	}
+	return nil
+}
+
+func swap(path string, from, to []byte) error {
+	return atomicfile.Update(path, func(now []byte) ([]byte, error) {
+		if !bytes.Equal(now, from) {
+			return nil, fmt.Errorf("%s was edited meanwhile; run this again", path)
+		}
+		return to, nil
+	})
+}
+
+// InstallationWarnings says where the executor on this machine does not fit the files.
+func (n Node) InstallationWarnings() (warnings []string) {
+	path := n.value(lint.PathKey)
+	binary, err := install.At(path)
+	if err != nil {
+		return []string{fmt.Sprintf("there is no executor at %q; install it before the restart", path)}
+	}
+	if err := binary.CheckUnprivileged(); err != nil && n.unprivileged() {
+		warnings = append(warnings, err.Error())
+	}
+	used, _ := binary.Config() // none yet, if this call makes it
+	read, _ := os.Stat(used)
+	if written, _ := os.Stat(n.CfgPath); read != nil && !os.SameFile(read, written) {
+		warnings = append(warnings, fmt.Sprintf("the executor reads %q, not %q; name that one with --cfg", used, n.CfgPath))
+	}
+	return warnings
+}
