@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"yarnshim/internal/cfg"
+	"yarnshim/internal/testenv"
 	"yarnshim/yarnconf"
 )
 
@@ -142,7 +143,7 @@ func toXML(p properties) string {
 // Classes returns a JDK's java and the class path of a release's jars, for reading files as Hadoop
 // does. It starts nothing, and waits for the lock only if it must fetch them.
 func Classes(ctx context.Context, version string) (java, classPath string, err error) {
-	root, _ := cacheRoot() // fetchHadoop reports it
+	root, _ := testenv.CacheRoot() // fetchHadoop reports it
 	if complete := firstMatch(root + "/hadoop-" + version + "-*/complete"); complete != "" {
 		jdk, err := findJDK()
 		return jdk + "/bin/java", strings.TrimSuffix(complete, "complete") + "*", err
