@@ -48,14 +48,17 @@ public class Executor extends LinuxContainerExecutor {
     if (pidFile == null) { // already stopped: the superclass starts nothing
       return run.status();
     }
-    Path folder = Paths.get(pidFile.getParent().toUri().getPath());
+    Path pidPath = Paths.get(pidFile.toUri().getPath());
+    Path folder = pidPath.getParent();
     // A verdict that could not be removed belongs to an earlier run.
     boolean trustVerdict = !newRun || Verdict.remove(folder);
     SizeFile size = SizeFile.follow(folder, container, getConf());
+    ProcessTree.PID_FILES.add(pidPath);
     int status;
     try {
       status = run.status();
     } finally {
+      ProcessTree.PID_FILES.remove(pidPath);
       size.stop();
     }
     return trustVerdict ? report(container, Verdict.read(folder), status) : status;

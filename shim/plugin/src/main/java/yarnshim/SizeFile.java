@@ -5,9 +5,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.container.Container;
@@ -20,19 +20,22 @@ final class SizeFile {
 
   // The NodeManager does not tell its executor of a resize, so the size is polled.
   private static final long POLL_MILLIS = 100;
-  private static final ScheduledExecutorService POLLER =
-      Executors.newSingleThreadScheduledExecutor(task -> {
-        Thread thread = new Thread(task, "yarnshim container sizes");
-        thread.setDaemon(true);
-        return thread;
-      });
+  private static final Set<SizeFile> FOLLOWED = ConcurrentHashMap.newKeySet();
+
+  static {
+    Executors.newSingleThreadScheduledExecutor(task -> {
+      Thread thread = new Thread(task, "yarnshim container sizes");
+      thread.setDaemon(true);
+      return thread;
+    }).scheduleWithFixedDelay(
+        () -> FOLLOWED.forEach(SizeFile::update), POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
+  }
 
   private final Path file;
   private final Container container;
   private final String allocation;
 
   // Guarded by this.
-  private Future<?> polling;
   private long writtenBytes = -1;
   private boolean failing;
   private boolean stopped;
@@ -46,7 +49,8 @@ final class SizeFile {
   /** Writes the size now, and again whenever it changes, until {@link #stop}. */
   static SizeFile follow(Path folder, Container container, Configuration conf) {
     SizeFile size = new SizeFile(folder.resolve("yarnshim.size"), container, allocation(conf));
-    size.start();
+    size.update();
+    FOLLOWED.add(size);
     return size;
   }
 
@@ -70,16 +74,10 @@ final class SizeFile {
     return conf.getLong(key, conf.getLong(olderKey, usual));
   }
 
-  private synchronized void start() {
-    update();
-    polling =
-        POLLER.scheduleWithFixedDelay(this::update, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
-  }
-
   /** Once this returns nothing more is written, so the NodeManager can delete the folder. */
   synchronized void stop() {
     stopped = true;
-    polling.cancel(false);
+    FOLLOWED.remove(this);
   }
 
   // Never throws. That would end the polling, or fail a launch that the binary may allow.

@@ -5,9 +5,11 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.Arrays;
 import java.util.List;
 import org.slf4j.Logger;
@@ -21,14 +23,16 @@ final class Verdict {
   private static final Logger LOG = LoggerFactory.getLogger(Verdict.class);
   private static final String NAME = "yarnshim.verdict";
   private static final int MAX_BYTES = 16 * 1024;
-  private static final Verdict NONE = new Verdict(false, "");
+  private static final Verdict NONE = new Verdict(false, "", null);
 
   final boolean killedForMemory;
   final String text;
+  final Path statusFile; // null unless the container runs
 
-  private Verdict(boolean killedForMemory, String text) {
+  private Verdict(boolean killedForMemory, String text, Path statusFile) {
     this.killedForMemory = killedForMemory;
     this.text = text;
+    this.statusFile = statusFile;
   }
 
   /** Removes an earlier run's verdict, and reports whether the folder is now without one. */
@@ -49,7 +53,7 @@ final class Verdict {
       return parse(head(file));
     } catch (NoSuchFileException e) {
       return NONE;
-    } catch (IOException e) {
+    } catch (IOException | InvalidPathException e) {
       LOG.warn("Ignoring " + file, e);
       return NONE;
     }
@@ -72,6 +76,11 @@ final class Verdict {
       throw new IOException("not in format 1: the plugin may be older than the binary");
     }
     String text = parts.length == 2 ? parts[1].trim() : "";
-    return new Verdict(header.contains("outcome=killed_memory"), text);
+    String key = "status_file=";
+    Path statusFile = null;
+    for (String line : header) {
+      statusFile = line.startsWith(key) ? Paths.get(line.substring(key.length())) : statusFile;
+    }
+    return new Verdict(header.contains("outcome=killed_memory"), text, statusFile);
   }
 }
