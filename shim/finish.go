@@ -43,6 +43,7 @@ func (l *launch) finish(result guard.Result) int {
 	if l.entry.Reported = true; left == nil || l.entry.Save() != nil {
 		_ = l.entry.Remove() // a later call would sweep it
 	}
+	l.publisher.withdraw()
 	l.fileRecord()
 	l.recording.close()
 	l.journal.close()

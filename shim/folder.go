@@ -30,12 +30,13 @@ func (f folder) pathError(op, name string, err error) error {
 	return &fs.PathError{Op: op, Path: path.Join(f.Name(), name), Err: err}
 }
 
-// open never blocks, even on a FIFO.
+// open never blocks, even on a FIFO. Check the type before reading or writing.
 func (f folder) open(name string, flags int, mode uint32) (*os.File, error) {
 	fd, err := unix.Openat(f.fd(), name, flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, mode)
 	if err != nil {
 		return nil, f.pathError("open", name, err)
 	}
+	_ = unix.SetNonblock(fd, false) // or Go would poll it, which on FUSE can stop every goroutine
 	return os.NewFile(uintptr(fd), path.Join(f.Name(), name)), nil
 }
 

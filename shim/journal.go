@@ -29,7 +29,7 @@ func (j *journal) note(text string) {
 
 // open starts the log in the container's log folder. The job owns that folder, so the file is opened and
 // written as the job's user. The job runs without a log if it has to.
-func (j *journal) open(logs folder, u identity.User) {
+func (j *journal) open(logs folder, u identity.Agent) {
 	file := userFile{user: u}
 	err := u.Do(func() (err error) {
 		file.file, err = logs.ownFile(logName, unix.O_WRONLY|unix.O_CREAT|unix.O_APPEND, 0o640, u.UID)
@@ -55,7 +55,7 @@ func (j *journal) close() {
 // userFile writes as its user: root's writes would pass quotas, and keep a setuid bit on the file.
 type userFile struct {
 	file *os.File
-	user identity.User
+	user identity.Agent
 }
 
 func (f userFile) Write(text []byte) (n int, err error) {

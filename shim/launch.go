@@ -45,6 +45,7 @@ type launch struct {
 	terms     terms
 	journal   journal
 	recording recording
+	publisher publisher
 }
 
 func (r *launchRequest) serve(n *node) (int, error) {
@@ -206,8 +207,12 @@ func (l *launch) furnish(u identity.User) error {
 		return err
 	}
 	defer logs.Close()
-	l.journal.open(logs, u)
-	l.openRecord(logs, u)
+	agent, err := u.Agent()
+	if err != nil {
+		return because(exitChangeUser, err)
+	}
+	l.journal.open(logs, agent)
+	l.openRecord(logs, agent)
 	if err := u.Do(func() error { return l.makeTmp(work, u.UID) }); err != nil {
 		return because(exitTmpDirs, err)
 	}

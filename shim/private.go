@@ -66,8 +66,9 @@ func (p private) writeStatus(status int) error {
 }
 
 // writeVerdict leaves no earlier verdict behind if it fails.
-func (p private) writeVerdict(outcome record.Outcome, text string) error {
-	err := p.write(verdictFile, 0o600, fmt.Sprintf("format=1\noutcome=%s\n\n%s", outcome, printable(text)))
+func (p private) writeVerdict(outcome record.Outcome, text string, more ...string) error {
+	header := append([]string{"format=1", "outcome=" + string(outcome)}, more...)
+	err := p.write(verdictFile, 0o600, printable(strings.Join(header, "\n")+"\n\n"+text))
 	if err != nil {
 		p.remove(verdictFile)
 	}

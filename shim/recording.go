@@ -21,19 +21,18 @@ import (
 	"yarnshim/internal/version"
 )
 
-// recording is a container's record, and its status for "yarnshim top". A job runs without either if it has to.
+// recording is a container's record. A job runs without the file if it has to.
 type recording struct {
 	*recorder.Recorder
-	user   identity.User
-	file   *logging.Queue // nil if the log folder has no record
-	status *live.Writer
+	user identity.Agent
+	file *logging.Queue // nil if the log folder has no record
 
 	record    *record.Record // nil until it is finished, and after a fault
 	diagnosis diagnose.Diagnosis
 }
 
 // openRecord appends, so that a relaunched container keeps its earlier runs.
-func (l *launch) openRecord(logs folder, u identity.User) {
+func (l *launch) openRecord(logs folder, u identity.Agent) {
 	l.recording.user = u
 	var file *os.File
 	err := u.Do(func() (err error) {
@@ -49,15 +48,11 @@ func (l *launch) openRecord(logs folder, u identity.User) {
 		l.journal.note("There is no " + record.FileName + ": " + err.Error())
 		return
 	}
-	l.recording.file = logging.NewQueueAs(u, file)
+	l.recording.file = logging.NewQueue(userFile{file, u})
 }
 
 func (l *launch) startRecording() {
 	r := &l.recording
-	var err error
-	if r.status, err = live.Open(l.StateDir, l.container); err != nil {
-		l.journal.log.Warn("top and metrics will not show this container", "error", err)
-	}
 	node, _ := os.Hostname()
 	o := recorder.Options{Container: l.home.container(), User: r.user, Out: io.Discard, Log: l.journal.log, Start: record.Start{
 		ID: l.container, Application: l.app, User: l.user, Node: node, Version: version.Version,
@@ -71,16 +66,6 @@ func (l *launch) startRecording() {
 		o.LogDirs = append(o.LogDirs, path.Join(disk, l.app, l.container))
 	}
 	r.Recorder = recorder.New(o)
-	l.publish()
-}
-
-func (l *launch) publish() {
-	s := l.recording.Status()
-	l.recording.status.Update(live.Status{
-		Application: l.app, User: l.user, Job: s.Job, Mode: string(l.terms.Mode), Started: l.recording.Start.Time, Updated: time.Now(),
-		LimitBytes: l.terms.SizeBytes, HeldBytes: s.Held, HeapBytes: s.HeapBytes, CacheBytes: s.Cache, RSSBytes: s.RSS,
-		CPU: s.CPU.Duration(), GrowthBytesPerSecond: int64(s.GrowthBytesPerSecond),
-	})
 }
 
 // finishRecording reads figures that the job had a hand in, so a fault in it must not cost the job its status.
@@ -90,7 +75,6 @@ func (l *launch) finishRecording(e recorder.Ending) {
 			l.journal.log.Warn("there is no diagnosis, through a fault in yarnshim", "fault", fault, "stack", string(debug.Stack()))
 		}
 	}()
-	l.recording.status.Close()
 	finished := l.recording.Finish(e)
 	l.recording.diagnosis = diagnose.Container(finished)
 	l.recording.record = finished

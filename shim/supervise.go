@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"yarnshim/internal/guard"
+	"yarnshim/internal/live"
 	"yarnshim/internal/record"
 	"yarnshim/internal/stage"
 )
@@ -23,10 +24,11 @@ func (l *launch) supervise(plan stage.Plan) int {
 	s := &supervisor{launch: l, refreshed: time.Now()}
 	if l.terms.plugin { // it stands only if we do not live to replace it
 		_ = l.private.writeVerdict(record.Unfinished, "yarnshim's supervisor for this container died, so the container was killed. "+
-			"The job is not at fault.")
+			"The job is not at fault.", "status_file="+live.Path(l.StateDir, l.container))
 	}
 	l.journal.log.Info("started", "container", l.container, "size_bytes", l.terms.SizeBytes, "mode", l.terms.Mode, "accounting", l.Accounting)
 	l.startRecording()
+	l.startPublisher()
 	l.entry.Beat()
 	l.leader.Release(plan)
 	g := guard.Guard{Container: l.home.container(), Accounting: l.Accounting, Owner: s, Witness: l.recording.Recorder, Log: l.journal.log}

@@ -31,7 +31,7 @@ func (s sizing) advice() []Advice {
 		list = append(list, Advice{MemorySetting, mebibytes(s.total()) + "m", why})
 	}
 	if s.heapChanges() {
-		list = append(list, Advice{HeapSetting, mebibytes(s.heapSetting()) + "m", s.heapWhy})
+		list = append(list, Advice{HeapSetting, mebibytes(s.heapSetting()) + "m", sentences(s.heapWhy, s.initialHeap())})
 	}
 	return list
 }
@@ -48,7 +48,7 @@ func (s sizing) sparkAdvice(why string) []Advice {
 	}
 	list := []Advice{{overhead, mebibytes(less(s.total(), s.heapSetting()+s.sparkExtras())) + "m", why}}
 	if s.heapChanges() {
-		list = append([]Advice{{heap, mebibytes(s.heapSetting()) + "m", sentences(s.heapWhy, flag)}}, list...)
+		list = append([]Advice{{heap, mebibytes(s.heapSetting()) + "m", sentences(s.heapWhy, s.initialHeap(), flag)}}, list...)
 	}
 	return list
 }
@@ -65,8 +65,30 @@ func (s sizing) mapReduceAdvice(why string) []Advice {
 	}
 	return []Advice{
 		{container, mebibytes(s.total()), why},
-		{options, "-Xmx" + mebibytes(s.heapSetting()) + "m", sentences(heapWhy, "Keep any other options that you have there.")},
+		{options, "-Xmx" + mebibytes(s.heapSetting()) + "m", sentences(heapWhy, s.initialHeap(), keepOptions)},
 	}
+}
+
+const keepOptions = "Keep the JVM's other options beside -Xmx."
+
+// initialHeap warns of the one way in which a smaller heap stops a JVM from starting.
+func (s sizing) initialHeap() string {
+	if s.heap >= s.job.MaxHeapBytes {
+		return ""
+	}
+	return "Lower any -Xms to match."
+}
+
+// caveats are what someone who sees the settings without their reasons must know.
+func (s sizing) caveats() string {
+	var maximum, options string
+	if most := s.allocation.MaximumBytes; most > 0 && s.total() > most {
+		maximum = "That is over yarn.scheduler.maximum-allocation-mb; else use more containers."
+	}
+	if s.job.Framework == record.MapReduce {
+		options = keepOptions
+	}
+	return sentences(maximum, s.initialHeap(), options)
 }
 
 func (s sizing) grant() string {

@@ -124,6 +124,37 @@ func TestCausesAndAdvice(t *testing.T) {
 	}
 }
 
+func TestAdviceAtYARNsMaximum(t *testing.T) {
+	exhausted := func(maximum uint64) Diagnosis {
+		return Container(run{7168, 4096, 4000, record.Parts{Heap: 4096, Native: 2400}, record.Failed, func(r *record.Record) {
+			allocation(1024, maximum)(r)
+			r.End.ExitCode, r.JVMs[0].Starved = 1, r.End.T
+		}}.record())
+	}
+	if got := pasted(exhausted(9216).Advice); got != "spark.executor.memory=6144m spark.executor.memoryOverhead=3072m" {
+		t.Errorf("the overhead that it used must stay: %s", got)
+	}
+	_, advice := exhausted(7168).Brief()
+	testenv.Contains(t, advice, "maximum-allocation-mb")
+}
+
+func TestBriefAdviceKeepsItsWarnings(t *testing.T) {
+	c := xgboost(job(record.Job{Framework: record.MapReduce, Role: record.Map}))
+	c.live = 900
+	_, advice := Container(c.record()).Brief()
+	testenv.Contains(t, advice, "-Dmapreduce.map.java.opts=-Xmx4096m\n", "-Xms", "other options")
+}
+
+func TestOnlyAnObservedContainerIsSaidToBeSpared(t *testing.T) {
+	for _, events := range [][]record.Event{nil, {{Kind: record.WouldKill}}} {
+		r := xgboost(nil).record()
+		r.End.Outcome, r.End.WouldKill, r.Events = record.KilledByYARN, []string{held}, events
+		if d := Container(r); d.Cause != Native || strings.Contains(d.Verdict, "spared") != (events != nil) {
+			t.Error(d.Verdict)
+		}
+	}
+}
+
 func TestALeakIsASteadyRiseToTheEnd(t *testing.T) {
 	for name, c := range map[string]struct {
 		held func(second uint64) uint64

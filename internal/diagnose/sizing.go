@@ -17,12 +17,13 @@ type sizing struct {
 	job        record.Job
 	allocation record.Allocation
 	now        uint64 // the present size
+	seen       uint64 // what it held beside the heap
 	heapWhy    string
 	roomWhy    string
 }
 
 func (f *facts) size(cause Cause) sizing {
-	s := sizing{job: f.Job, now: f.end.SizeBytes, allocation: f.allocation(), heap: f.Job.MaxHeapBytes}
+	s := sizing{job: f.Job, now: f.end.SizeBytes, seen: f.restPeak, allocation: f.allocation(), heap: f.Job.MaxHeapBytes}
 	if s.heap == 0 && f.heapPeak > 0 { // a JVM that does not say how far its heap may grow
 		s.heap = 2 * f.heapPeak
 	}
@@ -59,12 +60,15 @@ func (f *facts) leastRoom() uint64 {
 func nextTry(bound, most uint64) uint64 { return bound + min(most*bound, max(bound/2, 4*size.GiB)) }
 
 func (f *facts) growHeap(s *sizing) {
-	heap := cmp.Or(s.heap, f.starved.Max)
-	if heap == 0 || heap > size.Max {
+	heap := s.heap
+	if heap == 0 || f.starved.Max != 0 && f.starved.Max != heap { // another JVM's, which no setting of ours reaches
 		return
 	}
 	s.advised, s.heap = true, nextTry(heap, 1)
 	s.room = max(s.room, less(s.now, heap), s.heap/10)
+	if fits := less(s.allocation.MaximumBytes, s.room) &^ (size.MiB - 1); fits > heap {
+		s.heap = min(s.heap, fits)
+	}
 	s.heapWhy = "The heap ran out at " + size.Format(heap) + ", so that is a lower bound on its need, and this is a first try."
 	s.roomWhy = "This keeps room beside the larger heap."
 }
@@ -193,7 +197,7 @@ func roundUp(bytes, step uint64) uint64 { return (bytes + step - 1) / step * ste
 func (s sizing) total() uint64 {
 	a := s.allocation
 	total := roundUp(max(s.heapSetting()+max(s.room, s.leastRoom()), a.MinimumBytes), a.StepBytes)
-	if total > a.MaximumBytes && a.MaximumBytes > s.now && a.MaximumBytes > s.heapSetting()+max(s.heap/10, s.leastRoom()) {
+	if total > a.MaximumBytes && a.MaximumBytes > s.now && a.MaximumBytes > s.heapSetting()+max(s.heap/10, s.leastRoom(), s.seen) {
 		return a.MaximumBytes
 	}
 	return total

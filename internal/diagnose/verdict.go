@@ -71,6 +71,8 @@ func (f *facts) reason(cause Cause, l leak) string {
 		return sentences("The Java heap ran out, so it needs more heap and not more overhead.", l.sentence(true))
 	case f.end.Outcome == record.KilledMemory:
 		return sentences(f.blame(cause), l.sentence(true))
+	case f.passed(held) && !slices.ContainsFunc(f.Events, func(e record.Event) bool { return e.Kind == record.WouldKill }):
+		return sentences("It held more than its size.", f.blame(cause), l.sentence(true))
 	case f.passed(held):
 		return sentences("It passed its limit, and was spared only because it was being observed.", f.blame(cause), l.sentence(true))
 	case f.overran():
@@ -169,10 +171,12 @@ func (d Diagnosis) Brief() (reason, advice string) {
 	for _, a := range d.Advice {
 		settings = append(settings, a.Paste())
 	}
-	if settings != nil && d.Outcome == record.KilledMemory {
-		advice = "Its peak is only a lower bound on its need. Try " + strings.Join(settings, " ")
-	} else if settings != nil {
-		advice = "Try " + strings.Join(settings, " ")
+	if settings == nil {
+		return d.reason, ""
 	}
-	return d.reason, strings.Replace(advice, "m -Xmx", "m with -Xmx", 1)
+	advice = "Try " + strings.Replace(strings.Join(settings, " "), "m -Xmx", "m with -Xmx", 1)
+	if d.Outcome == record.KilledMemory {
+		advice = "Its peak is only a lower bound on its need. " + advice
+	}
+	return d.reason, strings.TrimSpace(advice + "\n" + d.sizing.caveats())
 }

@@ -21,6 +21,9 @@ const (
 
 func folder(stateDir string) string { return filepath.Join(stateDir, "live") }
 
+// Path names a container's status file.
+func Path(stateDir, id string) string { return filepath.Join(folder(stateDir), id) }
+
 // exclusively makes the folder if need be, and runs change while no other supervisor may. The lock's
 // file is the one here that readers cannot open.
 func exclusively(stateDir string, change func(dir string) error) error {

@@ -31,6 +31,7 @@ type Status struct {
 	CacheBytes uint64
 	RSSBytes   uint64
 	CPU        time.Duration // used so far
+	CPUPercent uint64        // of one core, lately
 
 	GrowthBytesPerSecond int64 // of held memory
 }
@@ -60,6 +61,7 @@ func (s *Status) append(b []byte) []byte {
 	b = append(b, formatLine...)
 	number("held_bytes ", int64(s.HeldBytes))
 	number("\ncpu_ms ", s.CPU.Milliseconds())
+	number("\ncpu_percent ", int64(s.CPUPercent))
 	number("\nlimit_bytes ", int64(s.LimitBytes))
 	number("\nheap_bytes ", int64(s.HeapBytes))
 	number("\ncache_bytes ", int64(s.CacheBytes))
@@ -109,6 +111,7 @@ func parseStatus(text []byte) (Status, error) {
 		LimitBytes: amount("limit_bytes"), HeldBytes: amount("held_bytes"), HeapBytes: amount("heap_bytes"),
 		CacheBytes: amount("cache_bytes"), RSSBytes: amount("rss_bytes"),
 		CPU:                  time.Duration(number("cpu_ms")) * time.Millisecond,
+		CPUPercent:           amount("cpu_percent"),
 		GrowthBytesPerSecond: number("growth_bytes_per_second"),
 	}, nil
 }

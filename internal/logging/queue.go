@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"yarnshim/internal/identity"
 )
 
 // Queue is a writer that never blocks or fails, so that a hung disk or an unread pipe cannot stall the guard.
@@ -20,20 +18,15 @@ type Queue struct {
 }
 
 // NewQueue starts writing to w in the background, until Close.
-func NewQueue(w io.Writer) *Queue { return NewQueueAs(identity.User{}, w) }
-
-// NewQueueAs writes as u: root's writes would pass quotas, and keep a setuid bit on the file. It keeps one
-// thread for that, because a process that needs a new one when the node is out of pids dies.
-func NewQueueAs(u identity.User, w io.Writer) *Queue {
+func NewQueue(w io.Writer) *Queue {
 	q := &Queue{pending: make(chan []byte, 64), done: make(chan error, 1)}
 	go func() {
-		q.done <- u.Do(func() (first error) {
-			for text := <-q.pending; text != nil; text = <-q.pending {
-				_, err := w.Write(text)
-				first = cmp.Or(first, err)
-			}
-			return first
-		})
+		var first error
+		for text := <-q.pending; text != nil; text = <-q.pending {
+			_, err := w.Write(text)
+			first = cmp.Or(first, err)
+		}
+		q.done <- first
 	}()
 	return q
 }

@@ -106,10 +106,10 @@ type Sample struct {
 
 // Parts divide held memory, in bytes.
 type Parts struct {
-	Heap   uint64 `json:"heap,omitempty"`   // what is resident of JVM heaps
-	Native uint64 `json:"native,omitempty"` // the rest of the JVMs; with neither JVM nor Python, every process
+	Heap   uint64 `json:"heap,omitempty"`   // what is resident of the main JVM's heap
+	Native uint64 `json:"native,omitempty"` // the rest of that JVM; with neither JVM nor Python, every process
 	Python uint64 `json:"python,omitempty"`
-	Other  uint64 `json:"other,omitempty"`  // other processes beside a JVM or Python
+	Other  uint64 `json:"other,omitempty"`  // other processes, JVMs too, beside a JVM or Python
 	Shared uint64 `json:"shared,omitempty"` // shared memory, mapped or not, that is no heap
 }
 

@@ -57,6 +57,11 @@ func (in *inspector) followJVMs() {
 			in.recognise(j, args)
 		}
 	}
+	for _, m := range in.members {
+		if j := in.followed(m); j != nil {
+			in.job.elect(j, m.RSSBytes)
+		}
+	}
 	in.describe()
 }
 

@@ -14,6 +14,7 @@ import (
 type job struct {
 	record.Job
 	main        *javaProcess
+	mainRSS     uint64
 	namedAt     uint64 // what the process that gave it its name held
 	versionLook int    // how often Spark's version has been sought
 }
@@ -34,13 +35,17 @@ func roleOf(class string) (framework, role string) {
 	return "", ""
 }
 
-// recognise takes a new JVM for the main one if it is the first of a framework, or no other is running.
+// elect makes the largest JVM so far the main one, unless a framework's is known.
+func (j *job) elect(candidate *javaProcess, rss uint64) {
+	if j.Framework == "" && rss > j.mainRSS {
+		j.main, j.mainRSS, j.Name = candidate, rss, "java"
+	}
+}
+
+// recognise takes the first JVM of a framework for the main one.
 func (in *inspector) recognise(j *javaProcess, args []string) {
 	if in.job.Framework != "" {
 		return
-	}
-	if !slices.Contains(in.jvms, in.job.main) {
-		in.job.main, in.job.Name = j, ""
 	}
 	for i, arg := range args {
 		framework, role := roleOf(arg)

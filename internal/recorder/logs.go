@@ -12,7 +12,7 @@ import (
 const logTailBytes = 256 << 10
 
 // loggedErrors looks for a few known messages at the ends of the job's logs.
-func loggedErrors(u identity.User, dirs []string) (found []record.Error) {
+func loggedErrors(u identity.Agent, dirs []string) (found []record.Error) {
 	for _, dir := range dirs {
 		for _, name := range []string{"stdout", "stderr", "syslog"} {
 			found = append(found, errorsIn(readAs(u, dir+"/"+name, io.SeekEnd, logTailBytes))...)

@@ -22,9 +22,9 @@ import (
 type Options struct {
 	Start     record.Start
 	Container guard.Container
-	User      identity.User // whose rights open the job's files
-	LogDirs   []string      // the container's own
-	Out       io.Writer     // gets whole lines, and must not block
+	User      identity.Agent // whose rights open the job's files
+	LogDirs   []string       // the container's own
+	Out       io.Writer      // gets whole lines, and must not block
 	Log       logging.Logger
 }
 
@@ -33,16 +33,17 @@ type Recorder struct {
 	Options
 	inspector *inspector
 
-	mu       sync.Mutex // covers the rest, and is never held across a system call that could wait
-	timeline timeline
-	gauge    gauge
-	latest   record.Sample
-	totals   record.End
-	limit    uint64 // with its margin
-	heap     uint64 // resident, as last read
-	said     map[string]bool
-	over     bool // the end has been noted, and later readings no longer move it
-	closed   bool
+	mu         sync.Mutex // covers the rest, and is never held across a system call that could wait
+	timeline   timeline
+	gauge      gauge
+	latest     record.Sample
+	totals     record.End
+	limit      uint64 // with its margin
+	heap       uint64 // resident, as last read
+	cpuPercent uint64
+	said       map[string]bool
+	over       bool // the end has been noted, and later readings no longer move it
+	closed     bool
 }
 
 // New writes the first line, and starts following the container. Finish must be called.
@@ -194,6 +195,7 @@ type Status struct {
 	record.Sample
 	Job                  string
 	HeapBytes            uint64
+	CPUPercent           uint64  // of one core, between the last two surveys
 	GrowthBytesPerSecond float64 // over the last few seconds
 }
 
@@ -201,5 +203,9 @@ type Status struct {
 func (r *Recorder) Status() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return Status{r.latest, r.timeline.job.Name, r.heap, r.timeline.growth()}
+	name := r.timeline.job.Name
+	if r.timeline.job.Framework == record.MapReduce { // Hive names a job after its query, and any user may see a status
+		name = "MapReduce " + r.timeline.job.Role
+	}
+	return Status{r.latest, name, r.heap, r.cpuPercent, r.timeline.growth()}
 }

@@ -51,9 +51,10 @@ type smaps struct {
 
 func (in *inspector) scanProcess(reader *procfs.SmapsReader, m member, s *scan) bool {
 	seen := smaps{java: in.followed(m)}
+	main := seen.java != nil && seen.java == in.job.main // advice can change only its heap, so any other JVM is a child
 	reader.Visit = func(mapping procfs.Mapping) {
 		in.job.notice(mapping.Name)
-		if seen.add(mapping); m.kind == record.Java {
+		if seen.add(mapping); main {
 			seen.layout.Add(mapping)
 		}
 	}
@@ -64,9 +65,11 @@ func (in *inspector) scanProcess(reader *procfs.SmapsReader, m member, s *scan) 
 	var heap jvm.Heap
 	if seen.java != nil {
 		in.openCounters(seen.java)
+	}
+	if main {
 		heap = seen.layout.Heap(seen.java.maxHeapBytes(), seen.java.counters.CommittedBytes())
-	} else if m.kind == record.Java {
-		heap = seen.layout.Heap(0, 0)
+	} else if m.kind == record.Java && in.job.main != nil {
+		m.kind = record.Other
 	}
 	s.split.File += seen.fileBytes
 	s.add(m, usage, heap)

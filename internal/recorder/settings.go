@@ -27,7 +27,7 @@ func sparkKeys() []string {
 
 const longestName = 200
 
-func sparkSettings(u identity.User, workDir string, args []string) (name string, settings map[string]string) {
+func sparkSettings(u identity.Agent, workDir string, args []string) (name string, settings map[string]string) {
 	name, settings = parseSparkSettings(string(readAs(u, workDir+"/__spark_conf__/__spark_conf__.properties", io.SeekStart, mostSettingsBytes)))
 	if i := slices.Index(args, "--resourceProfileId"); i >= 0 && i+1 < len(args) && args[i+1] != "0" && plain(args[i+1]) {
 		settings[record.ResourceProfile] = args[i+1]
@@ -81,7 +81,7 @@ func sparkRelease(jar string) string {
 }
 
 // mapReduceName finds one property in a file that Hadoop wrote, and so needs no XML parser.
-func mapReduceName(u identity.User, workDir string) string {
+func mapReduceName(u identity.Agent, workDir string) string {
 	text := string(readAs(u, workDir+"/job.xml", io.SeekStart, mostSettingsBytes))
 	_, rest, _ := strings.Cut(text, "<name>mapreduce.job.name</name><value>")
 	if name, _, whole := strings.Cut(rest, "<"); whole {

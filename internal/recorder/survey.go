@@ -46,7 +46,9 @@ func (in *inspector) survey() (now record.Sample) {
 	}
 	in.r.update(func() {
 		if len(processes) > 0 {
-			in.r.latest.RSS, in.r.latest.CPU = rss, max(in.r.latest.CPU, record.Millis(cpu.Milliseconds()))
+			used := max(0, cpu-in.r.latest.CPU.Duration())
+			in.r.cpuPercent = uint64(100 * used / max(in.age()-in.pace.surveyed, shortestGap))
+			in.r.latest.RSS, in.r.latest.CPU = rss, in.r.latest.CPU+record.Millis(used.Milliseconds())
 			in.r.charged(guard.RSS, rss)
 		}
 		now = in.r.latest

@@ -197,6 +197,20 @@ func TestAChildThatOutlivesItsJVM(t *testing.T) {
 	guarded(t, "256m", append([]string{"sh", "-c", `"$@"; sleep 60`, "sh"}, command...)...).want(t, record.KilledMemory, diagnose.Python)
 }
 
+func TestTheLargestJVMIsTheOneAdvisedOn(t *testing.T) {
+	classes := workload.JavaClasses(t)
+	line := func(options string, steps ...string) string {
+		return strings.Join(java(t, 17, classes, options, steps...), " ")
+	}
+	r := guarded(t, "1g", "sh", "-c", line("-Xmx200m", "heap=150", "sleep=1500")+"; "+line("-Xmx32m", "sleep=1000")).want(t, record.Succeeded, diagnose.None)
+	if r.AdvisedBytes <= r.PeakHeldBytes || r.Record.Job.MaxHeapBytes != 200*size.MiB {
+		t.Errorf("%d bytes advised for a peak of %d", r.AdvisedBytes, r.PeakHeldBytes)
+	}
+	guarded(t, "256m", java(t, 17, classes, "-Xmx32m", "run="+line("-Xmx400m", "heap=300"))...).want(t, record.KilledMemory, diagnose.HeapTooLarge)
+	task := java(t, 17, classes, "-Xmx32m", "org.apache.hadoop.mapred.YarnChild", "sleep=500", "run="+line("-Xmx400m", "heap=300"))
+	guarded(t, "256m", task...).want(t, record.KilledMemory, diagnose.ChildProcess)
+}
+
 func TestFilesLeftInSharedMemory(t *testing.T) {
 	file := fmt.Sprintf("/dev/shm/yarnshim-test-%d", os.Getpid())
 	defer os.Remove(file)

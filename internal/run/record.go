@@ -43,7 +43,7 @@ func (c *command) record(home enclosure, out io.Writer) *recorder.Recorder {
 		name = cmp.Or(account.Username, name)
 	}
 	return recorder.New(recorder.Options{
-		Container: home.container, User: identity.User{UID: os.Geteuid()}, Out: out,
+		Container: home.container, User: identity.Agent{User: identity.User{UID: os.Geteuid()}}, Out: out,
 		Log: logging.ToFile(io.Discard), // the terminal is the command's
 		Start: record.Start{
 			ID: fmt.Sprintf("run_%d_%d", time.Now().Unix(), os.Getpid()), User: name, Node: node, Version: version.Version,
