@@ -93,7 +93,7 @@ func (o *reportOptions) write(r *fleet.Report) (err error) {
 		for _, line := range r.Gaps() {
 			fmt.Fprintln(os.Stderr, line)
 		}
-		err = printJSON(r)
+		err = r.WriteJSON(os.Stdout)
 	} else {
 		_, err = fmt.Print(r.Text(o.top))
 	}

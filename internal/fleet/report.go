@@ -3,6 +3,10 @@
 package fleet
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
 	"time"
 
 	"yarnshim/internal/diagnose"
@@ -30,6 +34,25 @@ type Report struct {
 	Users    []*User                `json:"users"`
 	Nodes    []*Node                `json:"nodes"`
 	Jobs     []*Job                 `json:"jobs"`
+}
+
+// WriteJSON gives each job a line. Encoding them all at once would take several times the report's own memory.
+func (r *Report) WriteJSON(w io.Writer) error {
+	rest := *r
+	rest.Jobs = []*Job{} // the last field
+	text, err := json.MarshalIndent(rest, "", "  ")
+	out, before := bufio.NewWriter(w), "\n    "
+	_, _ = out.Write(bytes.TrimSuffix(text, []byte("]\n}"))) // Flush reports any failure to write
+	for i := 0; i < len(r.Jobs) && err == nil; i++ {
+		text, err = json.Marshal(r.Jobs[i])
+		_, _ = out.WriteString(before + string(text))
+		before = ",\n    "
+	}
+	if err != nil {
+		return err
+	}
+	_, _ = out.WriteString("]\n}\n")
+	return out.Flush()
 }
 
 // Totals are sums over some containers.

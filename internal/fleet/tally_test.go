@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -136,6 +137,17 @@ Containers were granted 56 GB-hours and held 13 (23%).
   python                   0       1       0
 `, "mapped  ana   spark executor  8 GB       2 GB     12 GB           1")
 	testenv.Contains(t, week().Text(1), "see  container_16_8\n  and 1 more")
+}
+
+func TestTheJSONHoldsTheWholeReport(t *testing.T) {
+	for _, r := range []*Report{week(), sum()} {
+		var text bytes.Buffer
+		var back Report
+		testenv.Must(t, r.WriteJSON(&text))
+		if err := json.Unmarshal(text.Bytes(), &back); err != nil || !reflect.DeepEqual(&back, r) {
+			t.Errorf("%v\n%s", err, &text)
+		}
+	}
 }
 
 func TestTheOrderOfReadingChangesNothing(t *testing.T) {
