@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"yarnshim/internal/cfg"
+	"yarnshim/internal/doctor"
 	"yarnshim/internal/live"
 	"yarnshim/internal/top"
 )
@@ -59,7 +59,9 @@ func topCommand(args []string) int {
 func printSnapshot(s top.Snapshot, asJSON bool) int {
 	var err error
 	if asJSON {
-		err = printJSON(s)
+		out := json.NewEncoder(os.Stdout)
+		out.SetIndent("", "  ")
+		err = out.Encode(s)
 	} else {
 		_, err = fmt.Println(strings.Join(s.Lines(), "\n"))
 	}
@@ -71,16 +73,10 @@ func stateDir(named string) string {
 	if named != "" {
 		return named
 	}
-	if settings, err := cfg.Load("/etc/hadoop/conf/container-executor.cfg"); err == nil {
+	if settings, err := doctor.Settings(); err == nil {
 		return settings.StateDir
 	}
 	return "/run/yarnshim"
-}
-
-func printJSON(value any) error {
-	out := json.NewEncoder(os.Stdout)
-	out.SetIndent("", "  ")
-	return out.Encode(value)
 }
 
 // failure reports an error, if there is one, and gives the exit status.
