@@ -181,7 +181,7 @@ func (c *Container) readings(series []point, f frame) (columns, lines string) {
 
 // moment gives the time of day too, to find it in other logs.
 func (c *Container) moment(t record.Millis) string {
-	return c.Started.Add(t.Duration()).Format(time.TimeOnly+".0") + ", " + clock(t, c.length) + " in"
+	return c.Started.Add(t.Duration()).Format(time.TimeOnly+".0 MST") + ", " + clock(t, c.length) + " in"
 }
 
 func sizeOrNothing(bytes uint64) string {
@@ -193,7 +193,7 @@ func sizeOrNothing(bytes uint64) string {
 
 // timeMarks labels round times from 0 up to a length.
 func timeMarks(length record.Millis) (marks []mark) {
-	const most = 5
+	const most = 6
 	unit, name := 1000.0, "s"
 	switch span := length.Duration(); {
 	case span > 96*time.Hour:

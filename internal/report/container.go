@@ -157,6 +157,6 @@ func clock(t, length record.Millis) string {
 	if length < 60_000 {
 		return fmt.Sprintf("%.1f s", float64(t)/1000)
 	}
-	s := max(t, 0) / 1000
+	s := (uint64(max(t, 0)) + 500) / 1000
 	return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
 }

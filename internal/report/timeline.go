@@ -51,19 +51,20 @@ func (p *printer) timeline(c *Container) {
 	for _, at := range c.timeline {
 		top = max(top, float64(at.held), c.limitAt(at.t))
 	}
-	if len(present(c.timeline)) == 0 {
+	shown := present(c.timeline)
+	if len(shown) == 0 {
 		return
 	}
 	p.heading("Held memory")
 	for i, at := range c.timeline {
-		row := fmt.Sprintf("  %9s %9s  %s", clock(at.t, c.length), size.Format(at.held), p.bar(at, c.limitAt(at.t), top))
+		row := fmt.Sprintf("  %9s %9s  %s", clock(at.t, c.length), size.Format(at.held), p.bar(at, shown, c.limitAt(at.t), top))
 		if i == len(c.timeline)-1 && c.Outcome != record.Unfinished {
 			row += " " + printable.Line(c.outcome())
 		}
 		fmt.Fprintln(p, strings.TrimRight(row, " "))
 	}
 	var key []string
-	for _, i := range present(c.timeline) {
+	for _, i := range shown {
 		key = append(key, p.paint(bands()[i].ansi, bands()[i].letter)+" "+bands()[i].Name)
 	}
 	if c.limitAt(c.length) > 0 {
@@ -87,11 +88,11 @@ func present(series []point) (list []int) {
 }
 
 // bar draws a point as a letter for each share of top, with a stroke at the limit.
-func (p *printer) bar(at point, limit, top float64) string {
+func (p *printer) bar(at point, shown []int, limit, top float64) string {
 	column := func(bytes float64) int { return min(int(math.Round(bytes/top*barWidth)), barWidth) }
 	var cells []string
-	for i, b := range bands() {
-		for len(cells) < column(at.stack.below(i+1)) {
+	for _, i := range shown {
+		for b := bands()[i]; len(cells) < column(at.stack.below(i+1)); {
 			cells = append(cells, p.paint(b.ansi, b.letter))
 		}
 	}
