@@ -169,8 +169,8 @@ func (a *Application) verdict(members []*Diagnosis, first *Diagnosis) string {
 	case first != nil:
 		return sentences(first.title()+" failed first.", first.Verdict,
 			count(len(troubled), "other container had a memory problem too.", "other containers had memory problems too."),
-			count(len(a.Followers), "failed later, with no memory problem of its own.", "failed later, with no memory problem of their own."),
-			count(len(a.Waiting), "sat idle afterwards, probably waiting for it.", "sat idle afterwards, probably waiting for it."))
+			count(len(a.Followers), "other container only followed, with no memory problem of its own.", "other containers only followed, with no memory problem of their own."),
+			count(len(a.Waiting), "worker sat idle afterwards, probably waiting for it.", "workers sat idle afterwards, probably waiting for it."))
 	case len(troubled) > 0:
 		return sentences("No container failed, but "+count(len(troubled), "passed its limit.", "passed their limits."), troubled[0].title()+":", troubled[0].Verdict)
 	case slices.ContainsFunc(members, func(d *Diagnosis) bool { return d.Cause == Unknown }):

@@ -177,6 +177,18 @@ func TestALeakIsASteadyRiseToTheEnd(t *testing.T) {
 	}
 }
 
+func TestLoadingIsNoLeak(t *testing.T) {
+	for outcome, libraries := range map[record.Outcome][]string{record.Succeeded: nil, record.KilledMemory: {"xgboost"}} {
+		r := run{size: 1000, outcome: outcome, parts: record.Parts{Native: 1000}}.record()
+		for i := range r.Samples {
+			r.Samples[i].Held = 10 * uint64(i) * mib
+		}
+		if r.Job.Libraries = libraries; Container(r).Leak {
+			t.Error(Container(r).Verdict)
+		}
+	}
+}
+
 func TestAGang(t *testing.T) {
 	member := func(id string, end record.Millis, c run) Diagnosis {
 		r := c.record()

@@ -29,9 +29,13 @@ func (f *facts) leak(cause Cause) leak {
 		// A heap that grows towards its maximum is no leak.
 		return held - along(f.Splits, t, func(s record.Split) (record.Millis, uint64) { return s.T, s.Heap })
 	}
+	shortest := record.Millis(3000)
+	if len(f.Job.Libraries) > 0 || f.Job.Framework != "" && cause == None { // these rise for minutes as they start and load
+		shortest = 5 * 60_000
+	}
 	for _, length := range []record.Millis{end / 10 * 9, end / 4 * 3, end / 2, min(end/2, 30*60_000)} {
 		rise := level(end) - level(end-length)
-		if length >= 3000 && rise >= float64(max(8*size.MiB, f.end.PeakHeldBytes/10)) && steady(level, end, length) {
+		if length >= shortest && rise >= float64(max(8*size.MiB, f.end.PeakHeldBytes/10)) && steady(level, end, length) {
 			return leak{rise / length.Duration().Seconds(), length}
 		}
 	}
@@ -58,7 +62,7 @@ func steady(level func(record.Millis) float64, end, length record.Millis) bool {
 	const fifths = 5
 	mean := (level(end) - level(end-length)) / fifths
 	for i := range record.Millis(fifths) {
-		if rise := level(end-length*i/fifths) - level(end-length*(i+1)/fifths); rise < mean/3 || rise > mean*2.5 {
+		if rise := level(end-length*i/fifths) - level(end-length*(i+1)/fifths); rise < mean*0.4 || rise > mean*2 {
 			return false
 		}
 	}

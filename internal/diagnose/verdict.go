@@ -33,6 +33,9 @@ func (f *facts) ending() string {
 	after := " after " + span(e.T)
 	switch e.Outcome {
 	case record.Succeeded:
+		if f.Job.Role == record.Executor { // as it does when its application fails, too
+			return "It exited with 0, and held " + f.peak() + "."
+		}
 		return "It succeeded, and held " + f.peak() + "."
 	case record.KilledMemory:
 		return fmt.Sprintf("It was killed for memory%s, at %s of %s.", after, size.Format(max(e.ChargedBytes, e.PeakHeldBytes)), size.Format(e.SizeBytes))
