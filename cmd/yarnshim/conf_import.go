@@ -45,6 +45,8 @@ func (c *confCall) imported(descriptions bool) (data.Hash, error) {
 		file, err := c.readCfg(c.operands[0])
 		if err != nil {
 			return nil, err
+		} else if len(file.Settings()) == 0 {
+			c.note("warning: %s has no settings", c.operands[0])
 		}
 		return data.OfCfg(file.Settings()), nil
 	}

@@ -65,6 +65,7 @@ func TestDoubtfulDataIsRefusedWithoutItsValues(t *testing.T) {
 		"yarn: {nodemanager: secret}":                       "write each name in full",
 		"a: {final: true}":                                  "has no value",
 		"a: {value: 1, final: secret}":                      "not a switch",
+		"a: {value: 1, final: }":                            "not a switch",
 		"a: [[secret]]":                                     "is not text",
 		"a: !vault secret":                                  "is not text",
 		"a: secret\xe9":                                     "not UTF-8",

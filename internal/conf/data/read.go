@@ -155,7 +155,7 @@ func (r *reader) property(n *yaml.Node) (_ *sitefile.Property, err error) {
 		return nil, errorAt(n, "the hash has no value; add one")
 	case !given:
 		return nil, nil
-	case final != "" && final != "true" && final != "false":
+	case fields["final"] != nil && final != "true" && final != "false":
 		return nil, errorAt(n, "final is not a switch; use true or false")
 	}
 	return &sitefile.Property{Value: value, Final: texts["final"] == "true", Description: texts["description"]}, nil

@@ -92,6 +92,24 @@ func (c *checker) addInCfg(rule, severity, name, message, fix string) {
 	c.addAt(at, rule, severity, name, message, fix)
 }
 
+// cfgSpelling looks at Hadoop's keys. Both executors ignore one that they do not know, and keep quotes as part of a value.
+func (c *checker) cfgSpelling() {
+	known, winners := []string{cfg.GroupKey, "banned.users", "allowed.system.users", "min.user.id", "feature.mount-cgroup.enabled"}, c.Cfg.file.Winners()
+	for _, key := range c.Cfg.values.Keys() {
+		at, name := sitefile.Place{File: c.Cfg.Path, Line: winners[key].Line}, squash(key.Name)
+		near := slices.IndexFunc(known, func(meant string) bool { return within(name, squash(meant), 2) })
+		switch {
+		case near < 0 || key.Section == cfgtext.Ours:
+		case key.Section != "":
+			c.addAt(at, "near-miss", Warning, key.String(), "the executor does not look for this key in a section, so it has no effect", "move it above the first [section]")
+		case key.Name != known[near]:
+			c.addAt(at, "near-miss", Warning, key.Name, "the executor has no such key, so this has no effect", "rename it to "+known[near])
+		case strings.ContainsAny(c.Cfg.values[key], `"'`):
+			c.addAt(at, "cfg-setting", Warning, key.Name, "the quotes count as part of the value", "remove them")
+		}
+	}
+}
+
 func builtInBans() []string { return []string{"yarn", "mapred", "hdfs", "bin"} }
 
 func (c *checker) bannedUsers() {

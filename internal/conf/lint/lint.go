@@ -50,7 +50,7 @@ func Check(s Subject) []Finding {
 		c.apply(c.slips, c.definitions, c.values, c.sizes, c.services, c.limits, c.smaps, c.hadoopControls, c.cgroups, c.yarnshim, c.bothFiles)
 	}
 	if s.Cfg != nil {
-		c.apply(c.cfgFaults, c.bannedUsers)
+		c.apply(c.cfgFaults, c.cfgSpelling, c.bannedUsers)
 	}
 	if s.Host != nil {
 		c.apply(c.hostMemory, c.hostCgroups, c.hostExecutor, c.hostUsers)

@@ -176,6 +176,9 @@ func TestExecutorRules(t *testing.T) {
 		{cfg: "min.user.id=1", want: "executor-group!"},
 		{cfg: enforce + "mode=obsreve", want: "cfg-setting!"},
 		{cfg: group + "banned.users=hfds,yarn,mapred,bin", want: "banned-users"},
+		{cfg: group + "BANNED.USERS=a", want: "near-miss"},
+		{cfg: group + "[docker]\nmin.user.id=1", want: "near-miss"},
+		{cfg: group + `allowed.system.users="a,b"`, want: "cfg-setting"},
 		{cfg: group + "allowed.system.users=hdfs", want: "job-user"},
 	} {
 		e.check(t, "")
