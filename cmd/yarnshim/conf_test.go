@@ -197,8 +197,9 @@ func confEnablesAndDisables(o operator) {
 	o.prints("get yarn-site.xml later", "1\n")
 	o.conf(0, "unset yarn-site.xml later")
 	o.unchanged(before)
-	if _, notes := o.conf(0, "enable --privilege none"); strings.Contains(notes, "will run as") {
-		o.Errorf("the user changed: %s", notes)
+	o.conf(0, "set yarn-site.xml "+nmPrefix+"resource.memory.enabled=true")
+	if _, notes := o.conf(0, "enable --privilege none"); strings.Contains(notes, "will run as") || !strings.Contains(notes, "Hadoop will now act on it") {
+		o.Errorf("the notes are: %s", notes)
 	}
 }
 

@@ -158,7 +158,20 @@ func (n Node) NewFindings(next Node, hadoop release.Version) ([]lint.Finding, er
 	for _, f := range before {
 		broken[[2]string{f.Rule, f.Property}] = true
 	}
-	return slices.DeleteFunc(after, func(f lint.Finding) bool { return broken[[2]string{f.Rule, f.Property}] }), errors.Join(err1, err2)
+	woken := wokenCgroups(before, after)
+	return append(slices.DeleteFunc(after, func(f lint.Finding) bool { return broken[[2]string{f.Rule, f.Property}] }), woken...), errors.Join(err1, err2)
+}
+
+// wokenCgroups warns of settings that DefaultContainerExecutor has ignored.
+func wokenCgroups(before, after []lint.Finding) (woken []lint.Finding) {
+	for _, f := range before {
+		still := func(other lint.Finding) bool { return other.Rule == f.Rule && other.Property == f.Property }
+		if f.Rule == "cgroups-unused" && !slices.ContainsFunc(after, still) {
+			f.Message, f.Fix = "this has had no effect, but Hadoop will now act on it", "remove it, unless you want that"
+			woken = append(woken, f)
+		}
+	}
+	return woken
 }
 
 func (n Node) check(hadoop release.Version) (_ []lint.Finding, err error) {

@@ -38,7 +38,7 @@ func (c *checker) severityOfEnforce() string {
 }
 
 func (c *checker) sizeSource() {
-	if c.text(ClassKey) != PluginClass && !(c.on(memcgKey, false) && c.on(enforcedKey, true) && c.since(2, 9)) {
+	if fromCgroup := c.on(memcgKey, false) && c.on(enforcedKey, true) && c.since(2, 9); c.text(ClassKey) != PluginClass && !fromCgroup {
 		c.add("no-size", c.severityOfEnforce(), ClassKey, "neither the plugin nor a memory cgroup gives yarnshim a container's size, so under mode = enforce no container starts",
 			set(ClassKey, PluginClass))
 	}
@@ -87,7 +87,7 @@ func (c *checker) hasRuntimes() bool {
 
 func (c *checker) delegated() {
 	if key := c.needsDelegate(); key != "" && c.settings() != nil && c.settings().Delegate == "" {
-		c.add("no-delegate", Error, key, "yarnshim hands these calls to Hadoop's own binary, but has none, so they fail", "set delegate in the cfg's [yarnshim] to that binary")
+		c.add("no-delegate", Error, key, "yarnshim hands these calls to Hadoop's own binary, but has none, so they fail", `set delegate in the cfg's [yarnshim] to that binary, as "conf enable --delegate" does`)
 	}
 	if c.hasRuntimes() && !c.kernelLimits() && !c.kills(pmemKey) {
 		c.add("unguarded-runtime", Warning, runtimesKey, "yarnshim does not guard Docker and runc containers, and Hadoop sets no limit on their memory either", set(memcgKey, true))
