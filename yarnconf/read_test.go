@@ -91,6 +91,7 @@ func TestAMalformedFileGivesItsPlaceAndIsLeftAlone(t *testing.T) {
 		"\n<?xml version='1.0'?><a/>":         "line 2, column 1: the declaration must be the very first",
 		"<a>\r\n <b>\r\n </a>":                "line 3, column 2: </a> does not close the <b> of line 2",
 		"<a>\n <b>":                           "line 2, column 2: <b> is never closed",
+		"<a xmlns:-b='c'/>":                   `line 1, column 1: the name "-b" has a stray colon`,
 		"<a/>\n<a/>":                          "line 2, column 1: this is a second root",
 		"<a/>\n x":                            "line 2, column 2: there is text outside",
 		"<a>é\n é&b</a>":                      "line 2, column 3: this & begins no known entity",

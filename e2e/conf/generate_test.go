@@ -140,6 +140,9 @@ func (g generator) encode(body string) []byte {
 		`<?xml version="2.0"?>`, `<?xml version="1.0" encoding="none"?>`); slip != "" {
 		head = slip
 	}
+	if strings.Contains(body, "&#1;") || strings.Contains(body, "\ufeff") { // only XML 1.1 has these, and its extras are not supported
+		head = strings.Replace(head, "1.1", "1.0", 1)
+	}
 	data, _ := encoding.HTMLEscapeUnsupported(form.NewEncoder()).Bytes([]byte(head + body)) // cannot fail
 	return data
 }

@@ -193,7 +193,7 @@ func (s *scanner) bind(e *etree.Element, change int) {
 }
 
 func (s *scanner) checkName(name xml.Name) error {
-	if strings.Contains(name.Local, ":") {
+	if strings.Contains(name.Local, ":") || strings.IndexAny(name.Local, "-.0123456789") == 0 {
 		return fmt.Errorf("the name %.60q has a stray colon; remove it", name.Local)
 	} else if s.bound[name.Space] == 0 {
 		return fmt.Errorf(`the prefix %.60q is not declared; add xmlns:%.60[1]s="…" to <configuration>`, name.Space)
