@@ -71,11 +71,11 @@ func Load(path string) (*Settings, error) {
 
 // Parse reads a file's text. Messages begin with name.
 func Parse(name, text string) (*Settings, error) {
-	entries, err := parseEntries(text)
+	entries, err := ParseEntries(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	r := reading{name: name, first: map[[2]string]entry{}, Settings: &Settings{
+	r := reading{name: name, first: map[[2]string]Entry{}, Settings: &Settings{
 		MinUID: 1000, BannedUsers: []string{"yarn", "mapred", "hdfs", "bin"},
 		Mode: guard.Enforce, Accounting: guard.Smaps,
 		StopTimeout: 10 * time.Minute, LookupTimeout: 30 * time.Second, SpoolLimitBytes: size.GiB,
@@ -93,33 +93,33 @@ type reading struct {
 	*Settings
 	name         string
 	hadoop, ours map[string]func(string) error
-	first        map[[2]string]entry
+	first        map[[2]string]Entry
 }
 
 const ourSection = "yarnshim"
 
-func (r reading) apply(e entry) error {
-	if strings.EqualFold(strings.TrimSpace(e.section), ourSection) {
-		e.section = ourSection
+func (r reading) apply(e Entry) error {
+	if strings.EqualFold(strings.TrimSpace(e.Section), ourSection) {
+		e.Section = ourSection
 	}
-	at := func(err error) error { return fmt.Errorf("%s: line %d: %.60q: %w", r.name, e.line, e.key, err) }
+	at := func(err error) error { return EntryError{e, r.name, err} }
 	set, err := r.setter(e)
 	if set != nil {
-		if first, again := r.first[[2]string{e.section, e.key}]; again {
-			if first.value != e.value {
-				r.Warnings = append(r.Warnings, at(fmt.Errorf("line %d set it first, and wins; remove one of the two", first.line)))
+		if first, again := r.first[[2]string{e.Section, e.Key}]; again {
+			if first.Value != e.Value {
+				r.Warnings = append(r.Warnings, at(fmt.Errorf("line %d set it first, and wins; remove one of the two", first.Line)))
 			}
 			return nil
 		}
-		r.first[[2]string{e.section, e.key}] = e
-		err = set(e.value)
+		r.first[[2]string{e.Section, e.Key}] = e
+		err = set(e.Value)
 	}
 	var advice warning
 	switch {
 	case err == nil:
 	case errors.As(err, &advice):
 		r.Warnings = append(r.Warnings, at(err))
-	case set != nil && slices.Contains([]string{"privilege", "state.dir", "delegate", "min.user.id"}, e.key):
+	case set != nil && slices.Contains([]string{"privilege", "state.dir", "delegate", "min.user.id"}, e.Key):
 		return at(err)
 	default:
 		r.Faults = append(r.Faults, at(err))
@@ -129,17 +129,17 @@ func (r reading) apply(e entry) error {
 
 // setter finds a key. Hadoop ignores those that it does not know, but one of ours that is misspelt or
 // misplaced would, say, leave enforcement on in silence.
-func (r reading) setter(e entry) (func(string) error, error) {
-	switch ours, hadoop := r.ours[e.key], r.hadoop[e.key]; {
-	case e.section == ourSection && ours != nil:
+func (r reading) setter(e Entry) (func(string) error, error) {
+	switch ours, hadoop := r.ours[e.Key], r.hadoop[e.Key]; {
+	case e.Section == ourSection && ours != nil:
 		return ours, nil
-	case e.section == "" && hadoop != nil:
+	case e.Section == "" && hadoop != nil:
 		return hadoop, nil
 	case ours != nil:
 		return nil, errors.New("this is yarnshim's key; move it below a line [yarnshim]")
-	case e.section != ourSection:
+	case e.Section != ourSection:
 		return nil, nil
-	case hadoop != nil || strings.HasPrefix(e.key, "feature.") || strings.HasPrefix(e.key, "yarn."):
+	case hadoop != nil || strings.HasPrefix(e.Key, "feature.") || strings.HasPrefix(e.Key, "yarn."):
 		return nil, errors.New("this is Hadoop's key; move it above the first [section]")
 	}
 	return nil, fmt.Errorf("[yarnshim] has no such key; use one of %s", strings.Join(slices.Sorted(maps.Keys(r.ours)), ", "))

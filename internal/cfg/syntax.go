@@ -10,14 +10,27 @@ import (
 // MaxBytes is the largest file that is read.
 const MaxBytes = 1 << 20
 
-// entry is one line that sets a key.
-type entry struct {
-	section, key, value string
-	line                int
+// Entry is one line that sets a key.
+type Entry struct {
+	Section, Key, Value string
+	Line                int
 }
 
-// parseEntries follows Hadoop's own binary, so that both read one file alike.
-func parseEntries(text string) (entries []entry, err error) {
+// EntryError is what is wrong with one line.
+type EntryError struct {
+	Entry
+	File string
+	Err  error
+}
+
+func (e EntryError) Error() string {
+	return fmt.Sprintf("%s: line %d: %.60q: %v", e.File, e.Line, e.Key, e.Err)
+}
+
+func (e EntryError) Unwrap() error { return e.Err }
+
+// ParseEntries follows Hadoop's own binary, so that both read one file alike.
+func ParseEntries(text string) (entries []Entry, err error) {
 	switch {
 	case len(text) > MaxBytes:
 		return nil, errors.New("the file is over 1 MiB; remove what is not a setting")
@@ -39,7 +52,7 @@ func parseEntries(text string) (entries []entry, err error) {
 		case len(parts) == 0 || !strings.Contains(line, "="):
 			return nil, fmt.Errorf("line %d: %.60q is not key=value; correct it, or start it with #", i+1, line)
 		case len(parts) > 1 && strings.TrimSpace(parts[1]) != "": // a key with no value is unset
-			entries = append(entries, entry{section, strings.TrimSpace(parts[0]), strings.TrimSpace(parts[1]), i + 1})
+			entries = append(entries, Entry{section, strings.TrimSpace(parts[0]), strings.TrimSpace(parts[1]), i + 1})
 		}
 	}
 	if empty {
