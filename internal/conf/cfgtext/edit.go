@@ -34,30 +34,12 @@ func Parse(name string, data []byte) (*File, error) {
 	return f, nil
 }
 
-// Entry is one line that sets a key.
-type Entry struct {
-	Section, Key, Value string
-	Line                int
-}
-
-// entriesOf splits lines as package cfg does, and lets that package word any fault.
-func entriesOf(text string) (entries []Entry, err error) {
-	sound, section := len(text) <= cfg.MaxBytes && !strings.Contains(text, "\x00") && (strings.Contains(text, "\n") || !strings.Contains(text, "\r")), ""
-	for i, line := range strings.Split(text, "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		parts := strings.FieldsFunc(strings.TrimSpace(line), func(r rune) bool { return r == '=' })
-		if name, is := header(line); is {
-			section = name
-		} else if len(parts) > 1 && strings.TrimSpace(parts[1]) != "" {
-			entries = append(entries, Entry{section, strings.TrimSpace(parts[0]), strings.TrimSpace(parts[1]), i + 1})
-		} else if isSetting(line) && (len(parts) == 0 || !strings.Contains(line, "=")) {
-			sound = false
-		}
+// entriesOf adds a line that sets nothing, because the executor refuses a file of comments alone.
+func entriesOf(text string) ([]cfg.Entry, error) {
+	if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
+		return cfg.ParseEntries(text)
 	}
-	if !sound {
-		_, err = cfg.Parse("", text)
-	}
-	return entries, errors.Unwrap(err)
+	return cfg.ParseEntries(text + "\n[]")
 }
 
 // Bytes returns the file as it is stored.
@@ -69,7 +51,7 @@ func (f *File) Bytes() []byte {
 	return []byte(f.mark + text)
 }
 
-func (f *File) entries() []Entry {
+func (f *File) entries() []cfg.Entry {
 	entries, _ := entriesOf(strings.Join(f.lines, "")) // Parse and check have seen every line
 	for i := range entries {
 		entries[i].Section = sectionName(entries[i].Section)
@@ -85,8 +67,8 @@ func sectionName(written string) string {
 }
 
 // Winners returns the line that gives each key its value: the first.
-func (f *File) Winners() map[Key]Entry {
-	winners := map[Key]Entry{}
+func (f *File) Winners() map[Key]cfg.Entry {
+	winners := map[Key]cfg.Entry{}
 	for _, e := range slices.Backward(f.entries()) {
 		winners[Key{e.Section, e.Key}] = e
 	}

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,7 +19,6 @@ type Cfg struct {
 	fatal  error
 	file   *cfgtext.File
 	values cfgtext.Settings
-	keys   map[int]string // by line
 }
 
 // ParseCfg fails only for a file that is not lines of key=value.
@@ -29,10 +27,7 @@ func ParseCfg(path string, content []byte) (*Cfg, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cfg{Path: path, file: file, values: file.Settings(), keys: map[int]string{}}
-	for key, e := range file.Winners() {
-		c.keys[e.Line] = key.String()
-	}
+	c := &Cfg{Path: path, file: file, values: file.Settings()}
 	c.Settings, c.fatal = cfg.Parse(path, string(content))
 	return c, nil
 }
@@ -73,14 +68,12 @@ func (c *checker) cfgFaults() {
 
 func (c *checker) addCfgErrors(severity string, errs ...error) {
 	for _, err := range slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil }) {
-		rule, key, line, text := "cfg-setting", "", 0, strings.TrimPrefix(err.Error(), c.Cfg.Path+": ")
-		if n, _ := fmt.Sscanf(text, "line %d: %q", &line, &key); n == 2 {
-			key, text = cmp.Or(c.Cfg.keys[line], key), errors.Unwrap(err).Error()
-		} else if strings.Contains(text, cfg.GroupKey) {
-			rule, key = "executor-group", cfg.GroupKey
+		rule, at := "cfg-setting", cfg.EntryError{Err: err}
+		if !errors.As(err, &at) && strings.Contains(err.Error(), cfg.GroupKey) {
+			rule, at.Key = "executor-group", cfg.GroupKey
 		}
-		message, fix, _ := strings.Cut(text, "; ")
-		c.addAt(sitefile.Place{File: c.Cfg.Path, Line: line}, rule, severity, key, message, fix)
+		message, fix, _ := strings.Cut(strings.TrimPrefix(at.Err.Error(), c.Cfg.Path+": "), "; ")
+		c.addAt(sitefile.Place{File: c.Cfg.Path, Line: at.Line}, rule, severity, cfgtext.Key{Section: at.Section, Name: at.Key}.String(), message, fix)
 	}
 }
 
