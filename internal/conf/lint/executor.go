@@ -50,7 +50,8 @@ func CallsYarnshim(site *sitefile.File) bool { return newChecker(Subject{Site: s
 
 // callsYarnshim does not go by the cfg, whose section may outlast a return to Hadoop's binary.
 func (c *checker) callsYarnshim() bool {
-	return c.text(ClassKey) == PluginClass || c.linuxExecutor() && strings.Contains(c.text(PathKey), "/yarnshim/")
+	path := c.text(PathKey)
+	return c.text(ClassKey) == PluginClass || c.linuxExecutor() && (strings.Contains(path, "/yarnshim/") || c.Host != nil && isYarnshim(path))
 }
 
 // mode is empty unless yarnshim is called and its settings are known.

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,6 +38,15 @@ func ThisHost(user string) (*Host, error) {
 }
 
 func directory() account.Directory { return account.Directory{Timeout: 30 * time.Second} }
+
+// isYarnshim knows our executor wherever it lies, by the module that Go has named in it.
+func isYarnshim(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	build, err := buildinfo.ReadFile(path)
+	return err == nil && strings.HasSuffix(build.Path, "yarnshim/cmd/container-executor")
+}
 
 func (c *checker) hostMemory() {
 	offered, ram := c.number(memoryKey, -1), c.Host.MemoryMB

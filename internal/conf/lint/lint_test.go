@@ -155,6 +155,9 @@ func TestExecutorRules(t *testing.T) {
 		{site: plugin + smaps + "pmem-check-enabled=true", cfg: observe + "privilege=none"},
 		{site: plugin + stock, want: "no-size"},
 		{site: plugin + stock, cfg: enforce, want: "no-size!"},
+		{site: plugin + stock + PathKey + "=/other", cfg: observe, want: "no-size nothing-limits-memory"},
+		{site: plugin + treeKey + "=yarnshim.ProcessTree", cfg: enforce},
+		{site: plugin + polling + "pmem-check-enabled=true " + treeKey + "=yarnshim.ProcessTree", cfg: observe},
 		{site: plugin + kernel, cfg: enforce},
 		{site: plugin + runtimesKey + "=default,docker", cfg: enforce, want: "no-delegate! unguarded-runtime"},
 		{site: plugin + runtimesKey + "=default,docker resource.memory.enabled=true", cfg: enforce + "delegate=/stock"},
@@ -264,6 +267,8 @@ func TestHostRules(t *testing.T) {
 	} {
 		e.check(t, cfgPath)
 	}
+	testenv.Copy(t, testenv.Binary(t, "container-executor"), root+"/bin/ours")
+	example{site: plugin + stock + PathKey + "=" + root + "/bin/ours", cfg: enforce + "privilege=none", host: v1, want: "no-size!"}.check(t, cfgPath)
 	testenv.Must(t, os.Chmod(root+"/other.cfg", 0o664))
 	example{site: site, cfg: group, host: v1, want: "cfg-owner! cfg-place"}.check(t, root+"/other.cfg")
 }

@@ -2,8 +2,10 @@ package lint
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"yarnshim/internal/conf/cfgtext"
 	"yarnshim/internal/guard"
 )
 
@@ -11,7 +13,13 @@ func (c *checker) yarnshim() {
 	c.apply(c.killStatus)
 	if c.ours {
 		c.apply(c.plugin, c.sizeSource, c.besideEnforce, c.delegated)
+	} else if c.linuxExecutor() && c.Host == nil && c.hasOurSection() { // the binary may be ours, in Hadoop's place
+		c.apply(c.sizeSource)
 	}
+}
+
+func (c *checker) hasOurSection() bool {
+	return c.Cfg != nil && slices.ContainsFunc(c.Cfg.values.Keys(), func(key cfgtext.Key) bool { return key.Section == cfgtext.Ours })
 }
 
 func (c *checker) killStatus() {
