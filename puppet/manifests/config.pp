@@ -72,6 +72,7 @@ class yarnshim::config {
     }
     yarnshim::check {
       default:
+        user           => $yarnshim::user,
         hadoop_version => $yarnshim::hadoop_version,
         ignore_rules   => $yarnshim::ignore_rules,
         ;

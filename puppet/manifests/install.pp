@@ -13,6 +13,13 @@ class yarnshim::install {
       path     => ['/usr/bin', '/bin'],
       provider => shell,
     }
+    # A change of group clears the setuid bit, which a file resource would not notice until the next run.
+    -> exec { "yarnshim: give the executor to ${yarnshim::group}":
+      command  => "install -g ${yarnshim::group} -m ${executor_mode} ${executor} ${executor}.new && mv -fT ${executor}.new ${executor}",
+      unless   => "find ${executor} -group ${yarnshim::group} | grep -q .",
+      path     => ['/usr/bin', '/bin'],
+      provider => shell,
+    }
     # With no ensure, a missing executor is not replaced by an empty file.
     -> file { $executor:
       owner => 'root',
@@ -31,7 +38,7 @@ class yarnshim::install {
         mode   => $mode,
       }
     }
-    $files = File[[$executor] + $folders.keys]
+    $files = [Exec["yarnshim: give the executor to ${yarnshim::group}"], File[$folders.keys]].flatten
   } else {
     file { $executor:
       group => 'root',

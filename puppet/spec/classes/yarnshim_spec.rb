@@ -29,7 +29,7 @@ describe 'yarnshim' do
     it { is_expected.to compile.with_all_deps }
     it { is_expected.to contain_file(executor).with(owner: 'root', group: 'hadoop', mode: '6050').that_requires('Package[yarnshim]') }
     it { is_expected.to contain_file('/var/spool/yarnshim').with(owner: 'yarnshim', mode: '0700') }
-    it { is_expected.to contain_file(site).with_validate_cmd("/usr/bin/yarnshim conf check --kind site '%'") }
+    it { is_expected.to contain_file(site).with_validate_cmd("/usr/bin/yarnshim conf check --kind site --host --user yarn --cfg #{cfg} '%'") }
     it { is_expected.to contain_file(cfg).with_validate_cmd("/usr/bin/yarnshim conf check --kind cfg '%'") }
     it { is_expected.to contain_file(site).that_requires(["File[#{executor}]", "File[#{cfg}]", 'File[yarnshim plugin]']) }
     it { is_expected.to contain_service('yarnshim').with(ensure: 'running', enable: true).that_requires('Exec[yarnshim: reload systemd]') }
