@@ -53,3 +53,41 @@ func TestArchiveCommand(t *testing.T) {
 	call("--principal ann", 2, "needs --keytab")
 	call("stray", 2, `"stray" was not expected`)
 }
+
+// TestArchiveSurvivesKillsAndAFullDisk kills each run as soon as it has moved some of the spool into a folder.
+func TestArchiveSurvivesKillsAndAFullDisk(t *testing.T) {
+	const records = 40
+	binary, spoolDir, to := testenv.Binary(t, "yarnshim"), t.TempDir(), t.TempDir()
+	for i := range records {
+		start := record.Start{ID: "c", Node: "n", Time: time.Date(2026, 3, 1, 6*i, 0, 0, 0, time.UTC)}
+		_, err := spool.Put(spoolDir, &record.Record{Start: start, End: &record.End{Outcome: record.Succeeded}}, 1<<30)
+		testenv.Must(t, err)
+	}
+	args := []string{"archive", "--spool", spoolDir, "--to", to}
+	out, _ := exec.Command("sh", append([]string{"-c", `ulimit -f 0 && exec "$0" "$@"`, binary}, args...)...).CombinedOutput()
+	testenv.Contains(t, string(out), "file too large", "Left 40 files")
+
+	progress := func() int {
+		parts, _ := filepath.Glob(to + "/[cr]*/*/n_*")
+		waiting, _ := spool.Files(spoolDir)
+		return len(parts) - len(waiting)
+	}
+	const done = 2 * records / 4 // a part in each table for each day, and an empty spool
+	for before, giveUp := progress(), time.Now().Add(testenv.Patience); before != done; before = progress() {
+		run := exec.Command(binary, args...)
+		testenv.Must(t, run.Start())
+		for progress() == before && time.Now().Before(giveUp) {
+			time.Sleep(100 * time.Microsecond)
+		}
+		testenv.Must(t, run.Process.Kill())
+		if _ = run.Wait(); time.Now().After(giveUp) {
+			t.Fatal("the runs get nowhere")
+		}
+	}
+	for table, mark := range map[string]string{"containers": `"outcome"`, "records": `{"end"`} {
+		text, err := exec.Command("sh", "-c", `gzip -cd "$0"/*/n_*`, filepath.Join(to, table)).Output()
+		if got := strings.Count(string(text), mark); got != records || err != nil {
+			t.Errorf("%s has %d: %v", table, got, err)
+		}
+	}
+}

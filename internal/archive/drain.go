@@ -87,7 +87,7 @@ func (d *drain) all(dir string) error {
 		err = d.flush()
 	}
 	for _, blocked := range d.blocked {
-		err = errors.Join(err, blocked)
+		err = cmp.Or(err, blocked)
 	}
 	return err
 }

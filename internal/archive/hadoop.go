@@ -4,22 +4,26 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/url"
 	"os"
 	"os/user"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
+
+	"yarnshim/yarnconf"
 )
 
 const defaultPort = "8020"
 
 // clientOptions follows Hadoop's settings for a URL's host, and logs in if the cluster uses Kerberos.
 func clientOptions(host string, o Options) (options hdfs.ClientOptions, err error) {
-	conf, err := hadoopconf.LoadFromEnvironment()
+	conf, err := hadoopSettings()
 	if err != nil {
 		return options, fmt.Errorf("read Hadoop's configuration: %w", err)
 	}
@@ -36,6 +40,54 @@ func clientOptions(host string, o Options) (options hdfs.ClientOptions, err erro
 		options.User, err = userName()
 	}
 	return options, err
+}
+
+// hadoopSettings uses yarnconf, since the library knows neither ${references} nor includes.
+func hadoopSettings() (hadoopconf.HadoopConf, error) {
+	paths := siteFiles()
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	site, err := yarnconf.Load(paths[0], paths[1:]...)
+	if err != nil {
+		return nil, err
+	}
+	conf := hadoopconf.HadoopConf{}
+	for name := range site.Properties() {
+		if !clientSetting.MatchString(name) { // Hadoop too minds a bad reference only in a value that it reads
+			continue
+		}
+		value, _, err := site.Get(name)
+		if err != nil {
+			return nil, err
+		}
+		conf[name] = strings.TrimSpace(value)
+	}
+	return conf, nil
+}
+
+var clientSetting = regexp.MustCompile(`^(fs\.default|hadoop\.security\.authentication$|dfs\.(nameservices|ha\.namenodes|` +
+	`namenode\.(rpc-address|kerberos\.principal$)|client\.use\.datanode|data\.transfer\.protection|encrypt\.data\.transfer$))`)
+
+// siteFiles never passes over HADOOP_CONF_DIR for another folder, which could be another cluster's.
+func siteFiles() (paths []string) {
+	dirs := []string{"/etc/hadoop/conf"}
+	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" {
+		dirs = []string{dir}
+	} else if home := os.Getenv("HADOOP_HOME"); home != "" {
+		dirs = []string{home + "/etc/hadoop", home + "/conf", dirs[0]}
+	}
+	for _, dir := range dirs {
+		for _, path := range []string{dir + "/core-site.xml", dir + "/hdfs-site.xml"} {
+			if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+				paths = append(paths, path)
+			}
+		}
+		if len(paths) > 0 {
+			break
+		}
+	}
+	return paths
 }
 
 // nameNodes resolves a URL's host: a nameservice, an address, or nothing for fs.defaultFS.

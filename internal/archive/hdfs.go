@@ -2,14 +2,17 @@ package archive
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -34,11 +37,18 @@ type remote struct {
 	options hdfs.ClientOptions
 	timeout time.Duration
 	client  *hdfs.Client // nil until it is needed, and after a failure
+
+	dataNode atomic.Pointer[string] // the last that the current call dialled, which the library's errors leave out
 }
 
 func openHDFS(u *url.URL, o Options) (store, error) {
 	options, err := clientOptions(u.Host, o)
-	return &remote{root: u.Path, options: options, timeout: o.Timeout}, err
+	r := &remote{root: u.Path, options: options, timeout: o.Timeout}
+	r.options.DatanodeDialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		r.dataNode.Store(&address)
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	return r, err
 }
 
 // within gives up on a call, since the library has waits that no option bounds. The call may yet take effect.
@@ -71,9 +81,17 @@ func (r *remote) connect() error {
 			r.options.Addresses = slices.Concat(r.options.Addresses[i:], r.options.Addresses[:i])
 			return nil
 		}
-		causes = append(causes, address+": "+strings.Replace(plain(err).Error(), "no available namenodes: ", "", 1))
+		causes = append(causes, address+": "+unavailable(err))
 	}
 	return passing{fmt.Errorf("%w: %s", errNoNameNode, strings.Join(causes, "; "))}
+}
+
+// unavailable goes by the text, which is all that the library keeps of a failure to connect.
+func unavailable(err error) string {
+	if strings.Contains(err.Error(), "StandbyException") {
+		return "it is a standby"
+	}
+	return strings.NewReplacer("stat /: ", "", "no available namenodes: ", "").Replace(plain(err).Error())
 }
 
 func dialActive(options hdfs.ClientOptions) (*hdfs.Client, error) {
@@ -103,13 +121,20 @@ func once[T any](r *remote, call func(*hdfs.Client) (T, error)) (value T, err er
 		}
 	}
 	client := r.client
+	r.dataNode.Store(nil)
 	if value, err = within(r.timeout, func() (T, error) { return call(client) }); err == nil {
 		return value, nil
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return value, fmt.Errorf("%w to the HDFS user %s", err, client.User())
 	}
 	if refusal(err) {
 		return value, plain(err)
 	}
 	r.close()
+	if address := r.dataNode.Load(); address != nil {
+		err = fmt.Errorf("with DataNode %s: %w", *address, err)
+	}
 	return value, passing{plain(err)}
 }
 
@@ -133,7 +158,7 @@ func refusal(err error) bool {
 	if thrown, ok := errors.AsType[exception](err); ok {
 		return !strings.HasSuffix(thrown.Exception(), ".RetriableException")
 	}
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, errDamaged)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) || errors.Is(err, errDamaged)
 }
 
 // plain puts the words of a Java exception, without its stack, in place of the library's bare class name.
@@ -174,11 +199,7 @@ func (r *remote) read(name string) ([]byte, error) {
 			return nil, err
 		}
 		defer f.Close()
-		data, err := readAll(f, f.Stat())
-		if err != nil && !errors.Is(err, errDamaged) {
-			err = fmt.Errorf("read from the DataNodes: %w", err)
-		}
-		return data, err
+		return readAll(f, f.Stat())
 	})
 }
 
@@ -225,10 +246,7 @@ func (r *remote) write(c *hdfs.Client, path string, data []byte) error {
 			err = f.Sync()
 		}
 	}
-	if err = cmp.Or(err, r.finish(f)); err != nil && !refusal(err) {
-		return fmt.Errorf("write to the DataNodes: %w", err)
-	}
-	return err
+	return cmp.Or(err, r.finish(f))
 }
 
 // finish waits until the DataNodes have told the NameNode of the last block.
