@@ -1,5 +1,6 @@
 // Command demo runs a few jobs on a real YARN node, first under Hadoop's RSS polling and then under
-// yarnshim, and prints the verdicts side by side. It fails if one of yarnshim's is wrong.
+// yarnshim, and prints the verdicts side by side. It ends by explaining a kill among three Java workers,
+// in text and as a page. It fails if one of yarnshim's verdicts is wrong. Run it from the module's root.
 package main
 
 import (
@@ -21,6 +22,7 @@ import (
 type round struct {
 	results    []cluster.Result
 	hadCgroups bool
+	explained  string // only under yarnshim
 }
 
 func main() {
@@ -62,7 +64,10 @@ func (d demo) run(ctx context.Context) error {
 		return err
 	}
 	d.progress("both clusters are stopped and removed")
-	return report(os.Stdout, d.jobs, polling, shim)
+	if err := report(os.Stdout, d.jobs, polling, shim); err != nil {
+		return err
+	}
+	return reportExplanation(os.Stdout, shim.explained)
 }
 
 func (d demo) play(ctx context.Context, profile cluster.Profile, hold time.Duration) (r round, err error) {
@@ -84,7 +89,10 @@ func (d demo) play(ctx context.Context, profile cluster.Profile, hold time.Durat
 		d.progress("  %s: %s", d.jobs[i].Description, verdict(result))
 		r.results = append(r.results, result)
 	}
-	return r, nil
+	if profile == cluster.Plugin {
+		r.explained, err = d.explainGang(ctx, c)
+	}
+	return r, err
 }
 
 func (d demo) launch(ctx context.Context, c *cluster.Cluster, hold time.Duration) ([]*cluster.Container, error) {
