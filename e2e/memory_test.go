@@ -1,9 +1,15 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
 	"testing"
 
 	"yarnshim/e2e/internal/cluster"
+	"yarnshim/internal/diagnose"
+	"yarnshim/internal/record"
 	"yarnshim/internal/testenv"
 	"yarnshim/internal/workload"
 )
@@ -35,8 +41,36 @@ func survival(t *testing.T, n *node) {
 }
 
 func kill(t *testing.T, n *node) {
-	diagnostics := n.start(t, 128, "overrun 200").isKilledAt(128)
-	testenv.Contains(t, diagnostics, "anonymous memory", `"workload"`)
+	j := n.start(t, 128, "overrun 200")
+	diagnostics := j.isKilledAt(128)
+	diagnosis := diagnose.Container(recordOf(t, j))
+	if diagnosis.Outcome != record.KilledMemory || diagnosis.Cause != diagnose.Native || len(diagnosis.Advice) == 0 {
+		t.Fatalf("the record is diagnosed as %+v", diagnosis)
+	}
+	reason, advice := diagnosis.Brief()
+	testenv.Contains(t, diagnostics, "anonymous memory", `"workload"`, "own allocations took", reason, advice)
+	if len(diagnostics) >= 1000 { // with what YARN itself adds
+		t.Errorf("the diagnostics have %d characters:\n%s", len(diagnostics), diagnostics)
+	}
+}
+
+// recordOf reads the record in a job's log folder. With Kerberos, log aggregation would skip
+// one that did not belong to the job's user.
+func recordOf(t *testing.T, j *job) (last *record.Record) {
+	t.Helper()
+	file, err := os.Open(filepath.Join(j.LogDir(), "yarnshim.jsonl"))
+	testenv.Must(t, err)
+	defer file.Close()
+	info, err := file.Stat()
+	testenv.Must(t, err)
+	if owner := info.Sys().(*syscall.Stat_t).Uid; fmt.Sprint(owner) != j.said("uid") {
+		t.Errorf("the record belongs to user %d, and the job ran as %s", owner, j.said("uid"))
+	}
+	testenv.Must(t, record.Read(file, func(r *record.Record, flaw error) {
+		testenv.Must(t, flaw)
+		last = r
+	}))
+	return last
 }
 
 func grown(t *testing.T, n *node) {

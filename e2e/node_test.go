@@ -113,6 +113,7 @@ hold() { workload -hold 3s hold "$1"; }
 overrun() { workload -hold 1m hold "$1"; }
 echo "supervisor=$PPID"
 echo "leader=$$"
+echo "uid=$UID"
 `
 
 // job is a container that a test steers.
