@@ -31,10 +31,8 @@ func startCluster(t *testing.T, options cluster.Options) *cluster.Cluster {
 	if testing.Short() {
 		t.Skip("starts Hadoop")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Minute) // it may have to download
-	defer cancel()
 	options.Progress = t.Logf
-	c, err := cluster.Start(ctx, options)
+	c, err := cluster.Start(longPatience(t), options)
 	if errors.Is(err, cluster.ErrUnavailable) {
 		testenv.Missing(t, "%v", err)
 	}
@@ -60,8 +58,13 @@ func startNode(t *testing.T, options cluster.Options) *node {
 }
 
 // patience is the deadline for one call to Hadoop.
-func patience(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*testenv.Patience)
+func patience(t *testing.T) context.Context { return within(t, 2*testenv.Patience) }
+
+// longPatience is the deadline for a download, the wait for another cluster, or a Spark application.
+func longPatience(t *testing.T) context.Context { return within(t, 30*time.Minute) }
+
+func within(t *testing.T, limit time.Duration) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	t.Cleanup(cancel)
 	return ctx
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"yarnshim/e2e/internal/cluster"
 	"yarnshim/internal/diagnose"
@@ -29,13 +27,6 @@ func startSpark(t *testing.T, properties map[string]string) *spark {
 		Version: cluster.DefaultVersion, Spark: true, HDFS: true, LogAggregation: true, Properties: properties,
 	})
 	return &spark{Cluster: c, yarnshim: testenv.Binary(t, "yarnshim")}
-}
-
-// longPatience is the deadline for a download, or for a whole Spark application.
-func longPatience(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Minute)
-	t.Cleanup(cancel)
-	return ctx
 }
 
 // sparkJob is the arguments of spark-submit.

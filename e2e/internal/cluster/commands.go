@@ -58,21 +58,19 @@ func (c *Cluster) Run(ctx context.Context, args ...string) (Outcome, error) {
 		return Outcome{}, err
 	}
 	// Only the keeper can wait for its children, so a shell reports the status.
-	const script = `trap 'kill -9 $!' TERM; "$@" 3>&- & wait $!; echo $? >&3`
-	command := c.command(append([]string{"/bin/sh", "-c", "exec 3>&2 2>>\"$0\"; " + script, log + ".err"}, args...), log)
-	command.Stderr = log + ".status"
-	if err := errors.Join(publish(log+".err", ""), c.folder.giveToDaemons(log+".err")); err != nil {
-		return Outcome{}, err
-	}
+	const script = `trap 'kill -9 $!' TERM; "$@" & wait $!; echo $? >"$0"`
+	statusFile := c.folder.path("node", filepath.Base(log)+".status")
+	command := c.command(append([]string{"/bin/sh", "-c", script, statusFile}, args...), log)
+	command.Stderr = log + ".err"
 	shell, err := c.keeper.Run(command)
 	if err != nil {
 		return Outcome{}, err
 	}
 	if err := awaitEnd(ctx, fmt.Sprintf("%.200q", args), shell); err != nil {
-		return Outcome{}, fmt.Errorf("%w\n%s", errors.Join(err, shell.Signal(syscall.SIGTERM)), troubleIn(log+".err"))
+		return Outcome{}, fmt.Errorf("%w\n%s", errors.Join(err, shell.Signal(syscall.SIGTERM)), troubleIn(command.Stderr))
 	}
-	status, err := strconv.Atoi(strings.TrimSpace(contentOf(command.Stderr)))
-	return Outcome{Status: status, Stdout: contentOf(log), Stderr: contentOf(log + ".err")}, err
+	status, err := strconv.Atoi(strings.TrimSpace(contentOf(statusFile)))
+	return Outcome{Status: status, Stdout: contentOf(log), Stderr: contentOf(command.Stderr)}, err
 }
 
 // Output is Run for a command that must succeed. It returns the standard output.
