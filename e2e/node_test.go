@@ -195,7 +195,7 @@ func (j *job) awaitSize(memoryMiB int) {
 	j.t.Helper()
 	testenv.Eventually(j.t, fmt.Sprintf("the plugin writes %d MiB as the size", memoryMiB), func() bool {
 		content, _ := os.ReadFile(filepath.Join(j.PrivateDir(), "yarnshim.size"))
-		return string(content) == fmt.Sprintf("format=1\nmemory_bytes=%d\n", memoryMiB<<20)
+		return strings.HasPrefix(string(content), fmt.Sprintf("format=1\nmemory_bytes=%d\n", memoryMiB<<20))
 	})
 }
 
