@@ -208,6 +208,9 @@ func (l *launch) furnish(u identity.User) error {
 	}
 	defer logs.Close()
 	agent, err := u.Agent()
+	if err == nil {
+		err = l.private.keepThread()
+	}
 	if err != nil {
 		return because(exitChangeUser, err)
 	}

@@ -26,17 +26,26 @@ const (
 // private is a container's folder in nmPrivate. All work in it is done as the NodeManager's user.
 type private struct {
 	dir     folder
-	nm      identity.User
+	nm      identity.Agent
 	pidFile string
 }
 
 func openPrivate(nm identity.User, pidFile string) (p private, err error) {
-	p = private{nm: nm, pidFile: path.Base(pidFile)}
+	p = private{nm: identity.Agent{User: nm}, pidFile: path.Base(pidFile)}
 	err = nm.Do(func() (err error) {
 		p.dir, err = openFolder(path.Dir(pidFile))
 		return err
 	})
 	return p, err
+}
+
+// keepThread is for a supervisor, whose later work here must not depend on a free pid.
+func (p *private) keepThread() error {
+	agent, err := p.nm.Agent()
+	if err == nil {
+		p.nm = agent
+	}
+	return err
 }
 
 func (p private) exitFile() string { return p.pidFile + ".exitcode" }

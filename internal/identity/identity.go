@@ -101,14 +101,22 @@ func onSpareThread(work func() error) error {
 	return <-done
 }
 
-// actAs uses raw system calls, which change one thread. A non-zero effective uid clears every capability.
-func (u User) actAs() error {
+// setGroups uses a raw system call, which changes one thread.
+func (u User) setGroups() error {
 	if u.UID < 0 || u.GID < 0 {
 		return unix.EINVAL
 	}
 	groups := append(u.Credential().Groups, 0) // never empty, so that it has an address
 	if _, _, errno := unix.RawSyscall(unix.SYS_SETGROUPS, uintptr(len(u.Groups)), uintptr(unsafe.Pointer(&groups[0])), 0); errno != 0 {
 		return errno
+	}
+	return nil
+}
+
+// actAs changes one thread. A non-zero effective uid clears every capability.
+func (u User) actAs() error {
+	if err := u.setGroups(); err != nil {
+		return err
 	}
 	if err := setEffective(unix.SYS_SETRESGID, u.GID); err != nil {
 		return err
