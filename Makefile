@@ -56,6 +56,7 @@ lint:
 	scripts/lint
 
 bench:
+	@scripts/install-packages bench
 	go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 30m ./internal/...
 
 soak:

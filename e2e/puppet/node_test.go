@@ -112,6 +112,8 @@ func TestClass(t *testing.T) {
 		n.restart()
 		n.doctorPasses()
 		n.killsAnOverrun()
+		archived := m.sh(`runuser -u yarnshim -- yarnshim archive --spool /var/spool/yarnshim --to "$1"; yarnshim report --json "$1"`, "/var/lib/yarnshim/archive")
+		testenv.Contains(t, strings.Join(strings.Fields(archived), ""), `"containers":1,`)
 
 		parameters["ensure"] = "absent"
 		m.hiera("node", parameters)

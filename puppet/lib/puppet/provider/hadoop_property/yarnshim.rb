@@ -83,7 +83,8 @@ Puppet::Type.type(:hadoop_property).provide(:yarnshim) do
 
   # The changes are tried together, since one of them alone may be wrong until the next is made.
   def refuse_new_errors
-    added = errors_once_changed.reject { |finding| errors(resource[:path]).any? { |old| same?(old, finding) } }
+    before = errors(resource[:path])
+    added = errors_once_changed.reject { |finding| before.any? { |old| same?(old, finding) } }
     return if added.empty?
 
     raise Puppet::Error, "#{resource[:path]} is left as it was, because the catalog's properties would add errors to it:\n" +
