@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -98,20 +95,6 @@ func isDevice(f *os.File) bool {
 	return err != nil || info.Mode()&os.ModeCharDevice != 0
 }
 
-// wouldLose catches "--html *.jsonl", which would otherwise put the page in place of a record.
-func wouldLose(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return true
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 64))
-	return !strings.HasPrefix(http.DetectContentType(start), "text/html")
-}
-
 func (o *explainOptions) read() report.Explanation {
 	e := report.Explanation{All: o.all}
 	reader := source.Reader[*report.Container]{
@@ -144,7 +127,7 @@ func (o *explainOptions) write(e report.Explanation) (err error) {
 	if err := e.Page().Write(&page); err != nil {
 		return err
 	}
-	return os.WriteFile(o.html, page.Bytes(), 0o666)
+	return savePage(o.html, page.Bytes())
 }
 
 func terminalOf(f *os.File) report.Terminal {

@@ -141,6 +141,10 @@ func explainsAPipeAsAPage(x explainer) {
 		}
 	}
 	testenv.Contains(x, x.read("why.html"), sourcetest.ID(1), "The last 10 seconds")
+	testenv.Must(x, os.Symlink("victim", filepath.Join(x.dir, "planted.html")))
+	if x.run(0, logs, "--html", "planted.html"); testenv.Exists(filepath.Join(x.dir, "victim")) || x.read("planted.html") != x.read("why.html") {
+		x.Error("the page went through a link")
+	}
 	testenv.Contains(x, x.run(2, logs, "--html", "no/folder.html").stderr, "no/folder.html: no such file")
 }
 

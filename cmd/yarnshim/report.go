@@ -104,5 +104,5 @@ func (o *reportOptions) write(r *fleet.Report) (err error) {
 	if err := r.Page(o.top).Write(&page); err != nil {
 		return err
 	}
-	return os.WriteFile(o.html, page.Bytes(), 0o666)
+	return savePage(o.html, page.Bytes())
 }

@@ -189,6 +189,19 @@ func TestLoadingIsNoLeak(t *testing.T) {
 	}
 }
 
+func TestOneLargeAllocationIsNoLeak(t *testing.T) {
+	for rate, want := range map[uint64]bool{100: false, 10: true} {
+		r := run{size: 8 * rate, outcome: record.KilledMemory, parts: record.Parts{Native: 8 * rate}}.record()
+		r.Job, r.Samples, r.End.T = record.Job{}, r.Samples[:9], 8000
+		for i := range r.Samples {
+			r.Samples[i].Held = rate * uint64(i) * mib
+		}
+		if d := Container(r); d.Leak != want {
+			t.Error(d.Verdict)
+		}
+	}
+}
+
 func TestAGang(t *testing.T) {
 	member := func(id string, end record.Millis, c run) Diagnosis {
 		r := c.record()

@@ -35,7 +35,8 @@ func (f *facts) leak(cause Cause) leak {
 	}
 	for _, length := range []record.Millis{end / 10 * 9, end / 4 * 3, end / 2, min(end/2, 30*60_000)} {
 		rise := level(end) - level(end-length)
-		if length >= shortest && rise >= float64(max(8*size.MiB, f.end.PeakHeldBytes/10)) && steady(level, end, length) {
+		filling := length < 15_000 && rise > 32*size.MiB*length.Duration().Seconds() // one large allocation
+		if length >= shortest && !filling && rise >= float64(max(8*size.MiB, f.end.PeakHeldBytes/10)) && steady(level, end, length) {
 			return leak{rise / length.Duration().Seconds(), length}
 		}
 	}

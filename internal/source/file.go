@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,6 +29,10 @@ var (
 // path reads what the user named. That may be a link or a pipe, unless a job could have put it there.
 func (f finder) path(path string) {
 	if filepath.Base(path) == record.FileName && isContainer(folderName(path)) {
+		f.plainFile(path)
+		return
+	}
+	if info, err := os.Lstat(path); err == nil && !info.IsDir() && isApplication(folderName(path)) {
 		f.plainFile(path)
 		return
 	}
@@ -80,11 +87,28 @@ func (f finder) plainFile(path string) {
 		return
 	}
 	defer file.Close()
-	if filepath.Base(path) == record.FileName {
+	if f = f.within(path); filepath.Base(path) == record.FileName {
 		f.check(path, f.records(path, folderName(path), decoded(file)))
 	} else {
 		f.text(path, file)
 	}
+}
+
+// within keeps a file in an application's folder, which is its user's, from speaking for another application.
+func (f finder) within(path string) finder {
+	absolute, _ := filepath.Abs(path)
+	folders := strings.Split(filepath.Dir(absolute), "/")
+	at := slices.IndexFunc(folders, isApplication)
+	if at < 0 {
+		return f
+	}
+	return finder{skip: f.skip, found: func(source string, r *record.Record, flaw error) {
+		if id, ok := ParseID(r.Start.ID); ok && id.Application != folders[at] {
+			f.skip(source, fmt.Errorf("it claims to be a record of another application, %s", id.Application))
+		} else {
+			f.found(source, r, flaw)
+		}
+	}}
 }
 
 func openPlain(path string) (*os.File, error) {

@@ -37,5 +37,10 @@ func ParseID(text string) (ID, bool) {
 
 func isContainer(text string) bool { return containerID.MatchString(text) }
 
+func isApplication(text string) bool {
+	id, _ := ParseID(text)
+	return text != "" && id.Application == text
+}
+
 // Lookup is a way to find the records that have an id.
 type Lookup func(ID, finder)

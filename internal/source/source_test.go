@@ -132,6 +132,14 @@ func TestWhatAJobPutsInPlaceOfItsRecord(t *testing.T) {
 	}
 }
 
+func TestWhatAJobPutsInItsApplicationsFolder(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "application_1_0001")
+	forged := write(t, text(1), dir, "a.jsonl")
+	read("", nil, forged).expect(t, nil, "another application")
+	testenv.Must(t, syscall.Mkfifo(dir+"/container_1_0001_01_000009", 0o666))
+	read("", nil, dir+"/container_1_0001_01_000009").expect(t, nil, "only a plain file")
+}
+
 func TestAPipeThatTheUserNamesIsRead(t *testing.T) {
 	out, in, err := os.Pipe()
 	testenv.Must(t, err)
