@@ -65,7 +65,10 @@ func fromKeytab(conf *config.Config, o Options) (*client.Client, error) {
 	name, realm, _ := strings.Cut(cmp.Or(o.Principal, keys.Entries[0].Principal.String()), "@")
 	name = strings.Replace(name, "/_HOST", "/"+strings.ToLower(host), 1)
 	c := client.NewWithKeytab(name, cmp.Or(realm, conf.LibDefaults.DefaultRealm), keys, conf, client.DisablePAFXFAST(true))
-	return c, c.Login()
+	if err := c.Login(); err != nil {
+		return nil, fmt.Errorf("%s@%s: %w", name, c.Credentials.Domain(), err)
+	}
+	return c, nil
 }
 
 func fromCache(conf *config.Config) (*client.Client, error) {
