@@ -13,6 +13,8 @@ place_executor() {
 	if [ "$(LC_ALL=C stat -c '%u %F' $executor 2>/dev/null)" = "0 regular file" ]; then
 		group=$(stat -c %g $executor) mode=$(stat -c %a $executor)
 	fi
+	trap 'rm -f $executor.new' EXIT
+	trap 'exit 1' HUP INT TERM
 	install -D -g "$group" -m "$mode" /usr/lib/yarnshim/container-executor.dist $executor.new
 	sync $executor.new
 	mv -fT $executor.new $executor

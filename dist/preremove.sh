@@ -8,4 +8,4 @@ set -eu
 # yarnshim.service is left running: containers may still live beneath its cgroup.
 [ ! -d /run/systemd/system ] || systemctl stop yarnshim-archive.timer yarnshim-metrics.service || true
 systemctl --quiet disable yarnshim.service yarnshim-archive.timer yarnshim-metrics.service 2>/dev/null || true
-rm -f /usr/lib/yarnshim/bin/container-executor
+rm -f /usr/lib/yarnshim/bin/container-executor /usr/lib/yarnshim/bin/container-executor.new

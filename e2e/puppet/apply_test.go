@@ -11,6 +11,7 @@ import (
 const unchanged, changed, failed = 0, 2, 4
 
 const (
+	nm       = "yarn.nodemanager."
 	confDir  = "/etc/hadoop/conf"
 	yarnSite = confDir + "/yarn-site.xml"
 	code     = "/var/tmp/code"

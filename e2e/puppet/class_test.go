@@ -1,3 +1,5 @@
+//go:build slow
+
 package puppet
 
 import (
@@ -5,8 +7,6 @@ import (
 
 	"yarnshim/internal/testenv"
 )
-
-const nm = "yarn.nodemanager."
 
 func TestClassRefusesWhatWouldStopTheNodeManager(t *testing.T) {
 	onMachine(t, func(m *machine) {
@@ -31,5 +31,30 @@ func TestClassRefusesWhatWouldStopTheNodeManager(t *testing.T) {
 		m.sh("usermod -aG adm daemon")
 		m.apply(changed, "include yarnshim")
 		m.prints("6050 adm", `stat -c '%a %G' "$1"`, executor)
+	})
+}
+
+func TestClassTakesNothingThatIsNotItsOwn(t *testing.T) {
+	onMachine(t, func(m *machine) {
+		const cfg, theirs = confDir + "/container-executor.cfg", "banned.users=alice"
+		m.layOutHadoop()
+		m.installModule()
+		m.write(cfg, theirs)
+		m.sh("install -d -o daemon /var/lib/open; mkdir /var/lib/victim; ln -s ../victim /var/lib/open/archive")
+		m.hiera("node", data{"archive_url": "/var/lib/open/archive"})
+		testenv.Contains(t, m.apply(changed|failed, "include yarnshim"), "writable by no one else")
+		m.prints("root", "stat -c %U /var/lib/victim")
+
+		m.hiera("node", data{"manage_yarn_site": false})
+		testenv.Contains(t, m.changesNothing(failed, "include yarnshim"), "yarnshim::replace_cfg")
+		m.hiera("node", data{"mode": "observe"})
+		m.apply(changed, "include yarnshim")
+		m.prints(theirs, "cat "+cfg+".before-puppet")
+
+		// The way out, with the mode dropped, while a NodeManager still calls the executor.
+		m.write("/etc/facter/facts.d/used.json", `{"yarnshim": {"in_use": true}}`)
+		m.hiera("node", data{"ensure": "absent"})
+		testenv.Contains(t, m.apply(changed, "include yarnshim"), "stays installed")
+		testenv.Contains(t, m.read(cfg), "mode=observe")
 	})
 }

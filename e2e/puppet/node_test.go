@@ -97,7 +97,7 @@ func TestClass(t *testing.T) {
 		site := filepath.Join(n.ConfDir(), "yarn-site.xml")
 		m.sh(`"$1" conf import "$2" >`+code+"/data/common.yaml", importer, site)
 		parameters := data{
-			"conf_dir": n.ConfDir(), "yarn_lib_dir": n.libDir, "cfg": data{"yarnshim": n.settings()},
+			"show_diff": true, "conf_dir": n.ConfDir(), "yarn_lib_dir": n.libDir, "cfg": data{"yarnshim": n.settings()},
 			"properties": data{"yarn.nodemanager.resource.memory-mb": 1024},
 		}
 		m.hiera("node", parameters)

@@ -102,7 +102,7 @@ func (m *machine) checkRemoval(f format) {
 	for _, path := range kept {
 		m.write(path, "kept")
 	}
-	m.sh("systemctl enable yarnshim yarnshim-archive.timer; " + f.remove)
+	m.sh("touch " + executor + ".new; systemctl enable yarnshim yarnshim-archive.timer; " + f.remove)
 	m.prints("keptkeptkept", `cat "$@"`, kept...)
 	m.prints("", `cd "$1/upper"; find etc usr -name '*yarnshim*' ! -type c`, m.layers)
 	m.prints("yarnshim", "stat -c %U /var/spool/yarnshim")

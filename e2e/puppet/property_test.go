@@ -11,6 +11,7 @@ const handWritten = "<!-- ours -->\r\n<configuration>\r\n" +
 	"\t<property><name>kept</name><value>${old}</value></property>\r\n" +
 	"\t<property><name>old</name><value>1</value></property>\r\n" +
 	"\t<property><name>secret</name><value>hunter1</value></property>\r\n" +
+	"\t<include href=\"beside.xml\"/>\r\n" +
 	"</configuration>"
 
 func TestHadoopProperty(t *testing.T) {
@@ -18,6 +19,8 @@ func TestHadoopProperty(t *testing.T) {
 		m.layOutHadoop()
 		m.installModule()
 		m.write(yarnSite, handWritten)
+		m.write(confDir+"/beside.xml", "<configuration/>")
+		m.write("/etc/beside.xml", "<configuration/>")
 		// Recovery alone is an error until the port is fixed too.
 		const manifest = `Hadoop_property { path => '` + yarnSite + `' }
 			hadoop_property {

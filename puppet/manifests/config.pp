@@ -18,20 +18,34 @@ class yarnshim::config {
   }
 
   $section = if $yarnshim::installed { $yarnshim::settings + { 'mode' => $yarnshim::mode } }
+
+  # On the way out, a running NodeManager keeps the settings that it has, whichever parameters have been dropped.
+  $replace = $yarnshim::ensure == 'present' or !$yarnshim::installed
+  if $replace {
+    $take_over = $yarnshim::replace_cfg ? {
+      true    => "cp -p --remove-destination ${cfg} ${cfg}.before-puppet",
+      default => "echo 'Import its settings into yarnshim::cfg, and set yarnshim::replace_cfg or yarnshim::cfg_dir.'; false",
+    }
+    exec { "yarnshim: take over ${cfg}":
+      command  => $take_over,
+      onlyif   => "test -s ${cfg} && ! grep -qxF '# Managed by Puppet.' ${cfg}",
+      path     => ['/usr/bin', '/bin'],
+      provider => shell,
+      before   => File[$cfg],
+    }
+  }
   file { $cfg:
     ensure  => file,
+    replace => $replace,
     owner   => 'root',
     group   => 'root',
     mode    => '0644',
     content => "# Managed by Puppet.\n${yarnshim::cfg($yarnshim::cfg + { $group_key => $yarnshim::group, 'yarnshim' => $section })}",
   }
   if $yarnshim::cfg_dir != $yarnshim::conf_dir {
-    file { $yarnshim::cfg_dir:
-      ensure => directory,
-      links  => follow,
-      owner  => 'root',
-      group  => 'root',
-      mode   => '0755',
+    yarnshim::folder { $yarnshim::cfg_dir:
+      owner => 'root',
+      mode  => '0755',
     }
   }
 
@@ -42,12 +56,13 @@ class yarnshim::config {
       {}
     }
     file { $site:
-      ensure  => file,
-      owner   => 'root',
-      group   => 'root',
-      mode    => '0644',
-      content => epp('yarnshim/yarn-site.xml.epp', { 'properties' => $sizing + $yarnshim::properties + $yarnshim::profile }),
-      tag     => 'yarnshim-restart',
+      ensure    => file,
+      owner     => 'root',
+      group     => $yarnshim::group,
+      mode      => $yarnshim::yarn_site_mode,
+      content   => epp('yarnshim/yarn-site.xml.epp', { 'properties' => $sizing + $yarnshim::properties + $yarnshim::profile }),
+      show_diff => $yarnshim::show_diff,
+      tag       => 'yarnshim-restart',
     }
   }
 
@@ -58,18 +73,18 @@ class yarnshim::config {
     tag    => 'yarnshim-restart',
   }
   if $yarnshim::ensure == 'present' {
-    File[$cfg, '/usr/lib/yarnshim/etc/hadoop'] -> File['yarnshim plugin'] -> File <| title == $site or path == $site |>
-  } else {
-    File <| title == $site or path == $site |> -> File['yarnshim plugin']
-  }
-
-  if $yarnshim::installed {
     # The executor looks here first.
     file { '/usr/lib/yarnshim/etc/hadoop':
       ensure  => link,
       target  => $yarnshim::cfg_dir,
       require => File[$cfg],
     }
+    File[$cfg, '/usr/lib/yarnshim/etc/hadoop'] -> File['yarnshim plugin'] -> File <| title == $site or path == $site |>
+  } else {
+    File <| title == $site or path == $site |> -> File['yarnshim plugin']
+  }
+
+  if $yarnshim::installed {
     yarnshim::check {
       default:
         user           => $yarnshim::user,

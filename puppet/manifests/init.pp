@@ -24,7 +24,9 @@
 #   The keys of `container-executor.cfg`, with yarnshim's in a hash `yarnshim`. Hiera's levels are merged deeply, which adds
 #   lists together. Set the mode and the group with their own parameters.
 # @param user The NodeManager's user.
-# @param group The NodeManager's group. Its members alone can run the executor, and through it act as any user who may run jobs.
+# @param group
+#   The NodeManager's group. Its members alone can run the executor, and through it act as any user who may run jobs.
+#   Stop the NodeManager before you change it, or `privilege`: a launch between the executor's change and the cfg's would fail.
 # @param hadoop_version Chooses the profile's properties and the checks. The default is a recent 3.x.
 # @param conf_dir The folder of `yarn-site.xml`.
 # @param cfg_dir
@@ -32,6 +34,10 @@
 #   name a new folder, such as `/etc/yarnshim`, and repeat its `banned.users`, `min.user.id` and `allowed.system.users` in `cfg`.
 # @param yarn_lib_dir A folder whose jars are on the NodeManager's class path. The plugin is linked from it.
 # @param manage_yarn_site `false` leaves `yarn-site.xml` to you. It is still checked, and written only once yarnshim is ready.
+# @param replace_cfg
+#   Whether a `container-executor.cfg` that this class did not write may be replaced. A copy is kept, ending in `.before-puppet`.
+# @param yarn_site_mode The mode of `yarn-site.xml`, which belongs to root and `group`. Most jobs need to read it.
+# @param show_diff Whether Puppet may log changes to `yarn-site.xml`, which can hold secrets.
 # @param size_node Whether to set the node's memory and cores, and the scheduler's limits, from facts.
 # @param reserve_mb The memory that sizing keeps back from containers. By default it grows with the node's, from 1 to 64 GiB.
 # @param ignore_rules Rules of `yarnshim conf check` that neither refuse a change nor warn.
@@ -46,7 +52,7 @@
 #   now and at every boot. yarnshim itself needs none.
 # @param cgroup_hierarchy That cgroup's path, as in `yarn.nodemanager.linux-container-executor.cgroups.hierarchy`.
 # @param archive Whether a timer moves finished records to the archive.
-# @param archive_url `hdfs://…`, or a local folder, which is created and given to the account `yarnshim`.
+# @param archive_url `hdfs://…`, or a local folder beneath folders that are root's alone. It is given to the account `yarnshim`.
 # @param archive_keep_days How long the archive keeps a record. 0 is for ever.
 # @param archive_keytab A keytab that the account `yarnshim` can read, for HDFS with Kerberos.
 # @param archive_principal The principal, in which `_HOST` may stand. The default is the keytab's first.
@@ -63,6 +69,9 @@ class yarnshim (
   Yarnshim::Path                                  $cfg_dir             = $conf_dir,
   Yarnshim::Path                                  $yarn_lib_dir        = '/usr/lib/hadoop-yarn/lib',
   Boolean                                         $manage_yarn_site    = true,
+  Boolean                                         $replace_cfg         = $manage_yarn_site,
+  Pattern[/\A0[46][04][04]\z/]                    $yarn_site_mode      = '0644',
+  Boolean                                         $show_diff           = false,
   Boolean                                         $size_node           = true,
   Optional[Integer[1]]                            $reserve_mb          = undef,
   Array[Yarnshim::Name]                           $ignore_rules        = [],

@@ -4,7 +4,7 @@
 class yarnshim::install {
   $executor = '/usr/lib/yarnshim/bin/container-executor'
 
-  if $yarnshim::installed {
+  if $yarnshim::ensure == 'present' {
     $executor_mode = $yarnshim::settings['privilege'] ? { 'none' => '0755', default => '6050' }
 
     exec { "yarnshim: ${yarnshim::user} is in the group ${yarnshim::group}":
@@ -30,21 +30,20 @@ class yarnshim::install {
     $spool = $yarnshim::settings['spool.dir'].lest || { '/var/spool/yarnshim' }
     $folders = { $spool => '0700', $yarnshim::archive_url => '0750' }.filter |$path, $_mode| { $path =~ /\A\// }
     $folders.each |$path, $mode| {
-      file { $path:
-        ensure => directory,
-        links  => follow,
-        owner  => 'yarnshim',
-        group  => 'yarnshim',
-        mode   => $mode,
+      yarnshim::folder { $path:
+        owner => 'yarnshim',
+        mode  => $mode,
       }
     }
-    $files = [Exec["yarnshim: give the executor to ${yarnshim::group}"], File[$folders.keys]].flatten
+    $files = [Exec["yarnshim: give the executor to ${yarnshim::group}"], Yarnshim::Folder[$folders.keys]].flatten
+  } elsif $yarnshim::installed {
+    $files = []
   } else {
     file { $executor:
       group => 'root',
       mode  => '0755',
     }
-    file { '/usr/lib/yarnshim/etc/hadoop':
+    file { ['/usr/lib/yarnshim/etc/hadoop', "${executor}.new"]:
       ensure => absent,
     }
     $files = File[$executor, '/usr/lib/yarnshim/etc/hadoop']

@@ -37,6 +37,7 @@ describe 'yarnshim' do
     it { is_expected.to contain_service('yarnshim-metrics').with(ensure: false, enable: false) }
     it { is_expected.to contain_file(drop_in).that_notifies('Exec[yarnshim: reload systemd]') }
     it { is_expected.not_to contain_exec(restart) }
+    it { is_expected.to contain_file(site).with(mode: '0644', show_diff: false) }
 
     it 'enforces, on a node sized from its facts' do
       expect(%w[pmem-check-enabled resource.memory-mb resource.cpu-vcores].map { |key| written(key) }).to eq %w[false 57344 16]
@@ -142,10 +143,10 @@ describe 'yarnshim' do
 
       it { is_expected.to compile.with_all_deps }
       it { is_expected.to contain_package('yarnshim').with_ensure('installed') }
-      it { is_expected.to contain_file(executor).with_mode('6050') }
+      it { is_expected.not_to contain_file(executor) }
       it { is_expected.to contain_file('yarnshim plugin').with_ensure('absent').that_requires("File[#{site}]") }
       it { expect(content(site)).not_to include 'yarnshim' }
-      it('does not fall back to enforcing') { expect(content(cfg)).to include 'mode=observe' }
+      it('does not fall back to enforcing') { is_expected.to contain_file(cfg).with_replace(false) }
     end
   end
 

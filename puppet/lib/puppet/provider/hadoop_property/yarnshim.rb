@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require 'tempfile'
+require 'tmpdir'
 require_relative '../../../puppet_x/yarnshim/conf'
 
 Puppet::Type.type(:hadoop_property).provide(:yarnshim) do
@@ -95,13 +95,19 @@ Puppet::Type.type(:hadoop_property).provide(:yarnshim) do
     one.values_at('rule', 'property') == other.values_at('rule', 'property')
   end
 
-  # The copy lies beside the file, where its includes are found.
   def errors_once_changed
-    Tempfile.create('.yarn-site', File.dirname(resource[:path])) do |copy|
-      IO.copy_stream(resource[:path], copy.path)
-      conf.set(copy.path, wanted(siblings.reject(&:noop?)))
-      errors(copy.path)
+    Dir.mktmpdir('yarnshim') do |scratch|
+      copy = copy_into(scratch)
+      conf.set(copy, wanted(siblings.reject(&:noop?)))
+      errors(copy)
     end
+  end
+
+  # Not beside the file, where another user might swap the copy for a link. Its neighbours are linked, for its includes.
+  def copy_into(scratch)
+    folder, name = File.split(resource[:path])
+    (Dir.children(folder) - [name]).each { |other| File.symlink(File.join(folder, other), File.join(scratch, other)) }
+    File.join(scratch, name).tap { |copy| IO.copy_stream(resource[:path], copy) }
   end
 
   def errors(path)
