@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	"yarnshim/internal/record"
@@ -86,14 +88,14 @@ func (d *drain) all(dir string) error {
 	if err == nil {
 		err = d.flush()
 	}
-	for _, blocked := range d.blocked {
-		err = cmp.Or(err, blocked)
+	if err == nil && len(d.blocked) > 0 { // the same one on every run
+		return slices.MinFunc(slices.Collect(maps.Values(d.blocked)), func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
 	}
 	return err
 }
 
 func (d *drain) file(path string) (failed error) {
-	info, flaw := os.Stat(path)
+	info, flaw := os.Lstat(path)
 	f := waiting{path, info, map[place]bool{}}
 	err := spool.Read(path, func(r *record.Record) {
 		e, err := newEntry(r)
@@ -143,7 +145,7 @@ func (d *drain) remove(f waiting) {
 			return
 		}
 	}
-	now, err := os.Stat(f.path)
+	now, err := os.Lstat(f.path)
 	if err == nil && os.SameFile(now, f.info) && now.Size() == f.info.Size() && now.ModTime().Equal(f.info.ModTime()) {
 		err = os.Remove(f.path) // one that is still being copied in waits for the next run
 	}

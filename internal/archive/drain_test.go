@@ -257,6 +257,18 @@ func TestWhatCannotBeArchivedIsNamedAndLeft(t *testing.T) {
 	holdsOnce(t, a, []*record.Record{good})
 }
 
+func TestLinkInTheSpoolIsNotFollowed(t *testing.T) {
+	elsewhere, _ := spool.Files(spoolOf(t, spread(1)[0]))
+	a, link := create(t, t.TempDir()), filepath.Join(t.TempDir(), "x.jsonl")
+	testenv.Must(t, os.Symlink(elsewhere[0], link))
+	var said string
+	moved, err := a.Drain(filepath.Dir(link), func(file string, err error) { said = fmt.Sprint(file, ": ", err) })
+	if moved != (Moved{}) || err != nil || !testenv.Exists(link) {
+		t.Errorf("%+v, %v", moved, err)
+	}
+	testenv.Contains(t, said, link, "it is a link")
+}
+
 func TestFileThatGrowsMeanwhileWaitsForTheNextRun(t *testing.T) {
 	all := spread(1)[:2]
 	a, dir := create(t, t.TempDir()), spoolOf(t, all[0])

@@ -33,7 +33,7 @@ func Lock(dir string, patience time.Duration) (*os.File, error) {
 // Recount gives the room of removed records back to Put, and clears away what killed writers left.
 func Recount(dir string) error {
 	// It creates no count, which if root's would shut the supervisors out.
-	used, err := openRegular(filepath.Join(dir, usedName), os.O_WRONLY|syscall.O_NOFOLLOW)
+	used, err := openRegular(filepath.Join(dir, usedName), os.O_WRONLY)
 	if gone(err) {
 		return nil
 	} else if err != nil {

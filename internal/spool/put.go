@@ -73,13 +73,15 @@ func countDrop(dir string) error {
 }
 
 func openCount(dir, name string) (*os.File, error) {
-	return openRegular(filepath.Join(dir, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW)
+	return openRegular(filepath.Join(dir, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE)
 }
 
-// openRegular does not wait for the other end of a named pipe.
+// openRegular follows no link, since root may work in a spool that another account can write, and waits for no pipe.
 func openRegular(path string, flag int) (*os.File, error) {
-	f, err := os.OpenFile(path, flag|syscall.O_NONBLOCK, 0o600)
-	if err != nil {
+	f, err := os.OpenFile(path, flag|syscall.O_NONBLOCK|syscall.O_NOFOLLOW|syscall.O_NOCTTY, 0o600)
+	if errors.Is(err, syscall.ELOOP) {
+		return nil, &os.PathError{Op: "open", Path: path, Err: errors.New("it is a link, which is not followed")}
+	} else if err != nil {
 		return nil, err
 	}
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
