@@ -3,12 +3,12 @@ package atomicfile
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -46,53 +46,59 @@ type Change func(old []byte) ([]byte, error)
 // Update replaces the file that path leads to, and keeps its owner, mode and extended attributes.
 // If the content is the same, nothing is written. A new file gets mode 0644.
 func Update(path string, change Change) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	} else if _, dangling := os.Lstat(path); dangling == nil {
-		return err
-	}
-	dir, err := lock(filepath.Dir(path))
+	at, err := find(path)
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	old, info, err := current(path)
+	defer at.dir.Close()
+	file, old, err := at.current()
 	if err != nil {
 		return err
 	}
+	defer file.Close()
 	next, err := change(old)
 	switch {
 	case err != nil || bytes.Equal(old, next) && (old == nil) == (next == nil):
 		return err
 	case next == nil:
-		return os.Remove(path)
+		return at.explain("remove", unix.Unlinkat(at.fd(), at.name, 0))
 	}
-	if err := replace(path, next, info); err != nil {
-		return fmt.Errorf("%s is left as it was: %w", path, err)
+	if err := at.replace(next, file); err != nil {
+		return fmt.Errorf("%s is left as it was: %w", at.path(), err)
 	}
-	return dir.Sync()
+	return at.dir.Sync()
 }
 
 // Preview is Update without the writing.
 func Preview(path string, change Change) (old, next []byte, err error) {
-	if old, _, err = current(path); err == nil {
-		next, err = change(old)
-	}
+	err = Update(path, func(now []byte) (_ []byte, err error) {
+		old = now
+		next, err = change(now)
+		return now, err
+	})
 	return old, next, err
 }
 
-func current(path string) ([]byte, fs.FileInfo, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+// current gives a nil file if there is none.
+func (at place) current() (*os.File, []byte, error) {
+	file, err := at.open(at.name, unix.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
-	case err != nil:
+	} else if err != nil {
 		return nil, nil, err
-	case !info.Mode().IsRegular():
-		return nil, nil, fmt.Errorf("%s is not a plain file; name one that can be edited in place", path)
 	}
-	data, err := Read(path)
-	return data, info, err
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a plain file; name one that can be edited in place", at.path())
+	}
+	var data []byte
+	if err == nil {
+		data, err = ReadAll(at.path(), file)
+	}
+	if err != nil {
+		file.Close()
+	}
+	return file, data, err
 }
 
 // lock takes the folder, because a lock on the file would stay with the copy that is replaced.
@@ -111,35 +117,40 @@ func lock(path string) (*os.File, error) {
 	}
 }
 
-func replace(path string, content []byte, like fs.FileInfo) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".yarnshim-*")
+func (at place) replace(content []byte, like *os.File) error {
+	name := ".yarnshim-" + rand.Text()
+	draft, err := at.open(name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
+	defer func() { _ = unix.Unlinkat(at.fd(), name, 0) }() // it has gone if all went well
 	_, err = draft.Write(content)
-	if err = errors.Join(err, imitate(draft, path, like), draft.Sync(), draft.Close()); err != nil {
+	if err = errors.Join(err, imitate(draft, like), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), path)
+	return at.explain("replace", unix.Renameat(at.fd(), name, at.fd(), at.name))
 }
 
-func imitate(draft *os.File, path string, like fs.FileInfo) error {
+func imitate(draft, like *os.File) error {
 	if like == nil {
 		return draft.Chmod(0o644)
 	}
-	owner := like.Sys().(*syscall.Stat_t)
+	info, err := like.Stat()
+	if err != nil {
+		return err
+	}
+	owner := info.Sys().(*syscall.Stat_t)
 	if err := draft.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
 		return fmt.Errorf("its owner cannot be kept: %w; run as root", errors.Unwrap(err))
 	}
-	return errors.Join(copyAttributes(int(draft.Fd()), path), draft.Chmod(like.Mode()))
+	return errors.Join(copyAttributes(int(draft.Fd()), int(like.Fd())), draft.Chmod(info.Mode()))
 }
 
 // copyAttributes carries over access lists and SELinux labels.
-func copyAttributes(to int, from string) error {
+func copyAttributes(to, from int) error {
 	_ = unix.Fremovexattr(to, "system.posix_acl_access") // the folder may have handed one down
 	buffer := make([]byte, 64<<10)                       // the kernel's limit on both a list and a value
-	n, err := unix.Listxattr(from, buffer)
+	n, err := unix.Flistxattr(from, buffer)
 	if errors.Is(err, unix.ENOTSUP) {
 		return nil
 	} else if err != nil {
@@ -149,7 +160,7 @@ func copyAttributes(to int, from string) error {
 		if name == "security.ima" || name == "security.evm" { // digests of the old content
 			continue
 		}
-		if n, err = unix.Getxattr(from, name, buffer); err == nil {
+		if n, err = unix.Fgetxattr(from, name, buffer); err == nil {
 			err = unix.Fsetxattr(to, name, buffer[:n], 0)
 		}
 		if err != nil {
