@@ -8,7 +8,7 @@ FORMATS ?= tar deb rpm
 DIST ?= build/dist
 
 # The programs are always handed to the go command, which knows best whether they are up to date.
-.PHONY: build dist module demo test test-module test-slow lint bench soak test-systemd clean always $(PROGRAMS)
+.PHONY: build dist module demo test test-module test-slow lint bench bench-packages soak test-systemd clean always $(PROGRAMS)
 
 build: $(PROGRAMS) $(PLUGIN)
 
@@ -55,7 +55,13 @@ lint:
 	@scripts/install-packages lint
 	scripts/lint
 
-bench:
+# For example: make bench BENCH='-rows stop,reread -rounds 5'
+bench: build
+	@scripts/install-packages bench
+	go build -o build/bench ./e2e/bench
+	@build/bench $(BENCH)
+
+bench-packages:
 	@scripts/install-packages bench
 	go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 30m ./internal/...
 

@@ -11,6 +11,7 @@ import (
 type child struct {
 	detach      bool // leave the session and the parent
 	hop         bool // keep moving to a new pid
+	tied        bool // die with the parent
 	read, write []byte
 	life        time.Duration
 }
@@ -19,6 +20,9 @@ type child struct {
 func (c *child) fork() int {
 	if pid := rawFork(); pid != 0 {
 		return pid
+	}
+	if c.tied {
+		_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_PDEATHSIG, uintptr(syscall.SIGKILL), 0)
 	}
 	if c.detach {
 		raw(syscall.SYS_SETSID, 0)

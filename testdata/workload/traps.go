@@ -22,6 +22,8 @@ func traps() map[string]func(job) {
 		"lock-file":    func(j job) { j.lock(j.mapFile(j.arg(0), unix.PROT_READ, unix.MAP_SHARED)) },
 		"page-out":     pageOut,
 		"processes":    func(j job) { j.withChildren(j.arg(0), child{}) },
+		"crowd":        func(j job) { j.withChildren(j.arg(0)-1, child{tied: true}) },
+		"steady":       func(j job) { j.withChildren(2, child{write: j.private(4)}) },
 		"mappings":     mappings,
 		"hop":          func(j job) { reap((&child{detach: true, hop: true}).fork()); j.wait() },
 		"grow":         grow,
@@ -110,12 +112,14 @@ func mappings(j job) {
 	lazyReuse(j)
 }
 
-// grow takes START, idles for QUIET ms and then adds RATE a second, for ever. After each MiB it prints
-// the time in nanoseconds and its anonymous memory in bytes.
+// grow takes START, idles for QUIET ms and then adds RATE a second. It ends after 2048, lest it fill a machine
+// on which nothing stops it. After each MiB it prints the time in nanoseconds and its anonymous memory in bytes.
 func grow(j job) {
 	j.private(j.arg(0))
 	time.Sleep(time.Duration(j.arg(1)) * time.Millisecond)
-	for next := time.Now(); ; time.Sleep(time.Until(next)) {
+	next := time.Now()
+	for range 2048 {
+		time.Sleep(time.Until(next))
 		j.private(1)
 		var size, resident, file int
 		must(fmt.Sscan(string(must(os.ReadFile("/proc/self/statm"))), &size, &resident, &file))

@@ -66,6 +66,8 @@ type Options struct {
 	Spark bool
 	// NoYARN leaves out the ResourceManager, the NodeManager and the executor.
 	NoYARN bool
+	// OptimizedNodeManager leaves the NodeManager's JVM its optimizing compiler, for measuring what it costs.
+	OptimizedNodeManager bool
 	// Properties are added to yarn-site.xml, and win over the harness's own.
 	Properties map[string]string
 	// Progress, if set, is told of each slow step.

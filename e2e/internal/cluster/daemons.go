@@ -32,8 +32,8 @@ func (c *Cluster) StartDaemon(name string, args ...string) (*Daemon, error) {
 	return d, d.Start()
 }
 
-func (c *Cluster) startClass(class string) (*Daemon, error) {
-	return c.StartDaemon(class[strings.LastIndexByte(class, '.')+1:], append(c.Java(), class)...)
+func (c *Cluster) startClass(class string, javaOptions ...string) (*Daemon, error) {
+	return c.StartDaemon(class[strings.LastIndexByte(class, '.')+1:], slices.Concat(c.Java(), javaOptions, []string{class})...)
 }
 
 // Start starts the daemon again after Kill, with a new log.

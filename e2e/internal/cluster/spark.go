@@ -14,9 +14,6 @@ import (
 // SparkVersion is the release that Options.Spark fetches.
 const SparkVersion = "3.5.6"
 
-// systemPython runs PySpark. The first on PATH may be in a home folder that jobs cannot enter.
-const systemPython = "/usr/bin/python3"
-
 // fetchSpark takes PyPI's pyspark, which is a whole Spark with its YARN support.
 func (c *Cluster) fetchSpark(ctx context.Context) error {
 	if !c.options.Spark {
@@ -24,12 +21,8 @@ func (c *Cluster) fetchSpark(ctx context.Context) error {
 	}
 	const release = "pyspark==" + SparkVersion
 	dir, err := cached("spark-"+SparkVersion, release, func(dir string) error {
-		if run(ctx, systemPython, "-m", "pip", "--version") != nil {
-			return fmt.Errorf("pip for %s is %w: run scripts/install-packages test", systemPython, ErrUnavailable)
-		}
 		c.options.Progress("fetching Spark %s with pip (about 320 MB, once)", SparkVersion)
-		return run(ctx, systemPython, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile", "--no-cache-dir",
-			"--target", dir, release)
+		return pipInstall(ctx, dir, "--no-deps", "--no-compile", release)
 	})
 	c.sparkHome = filepath.Join(dir, "pyspark")
 	return err

@@ -82,10 +82,17 @@ func (c *Cluster) launchYARN(context.Context) (err error) {
 	c.resourceManager, err = c.startClass(resourceManagerClass)
 	for _, node := range c.nodes() {
 		if err == nil {
-			node.nodeManager, err = node.startClass(nodeManagerClass)
+			node.nodeManager, err = node.startClass(nodeManagerClass, c.nodeManagerOptions()...)
 		}
 	}
 	return err
+}
+
+func (c *Cluster) nodeManagerOptions() []string {
+	if c.options.OptimizedNodeManager {
+		return []string{"-XX:TieredStopAtLevel=4"} // the later option wins
+	}
+	return nil
 }
 
 func (c *Cluster) awaitYARN(ctx context.Context) (err error) {
@@ -96,6 +103,9 @@ func (c *Cluster) awaitYARN(ctx context.Context) (err error) {
 	}
 	return err
 }
+
+// NodeManagerPID returns the process id of the first NodeManager.
+func (c *Cluster) NodeManagerPID() int { return c.nodeManager.process.Pid }
 
 // KillNodeManager sends the first NodeManager SIGKILL, and waits until it is gone. Its containers run on.
 func (c *Cluster) KillNodeManager(ctx context.Context) error { return c.nodeManager.Kill(ctx) }

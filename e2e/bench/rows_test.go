@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+)
+
+func TestSearchFindsEverySizeFromAnyStart(t *testing.T) {
+	for _, first := range []int{stepMiB, 832, largestMiB} {
+		for need := stepMiB; need <= largestMiB+stepMiB; need += stepMiB {
+			got, err := search(first, func(size int) (bool, error) { return size >= need, nil })
+			if possible := need <= largestMiB; possible != (err == nil) || possible && got != need {
+				t.Errorf("from %d, with %d needed: got %d, %v", first, need, got, err)
+			}
+		}
+	}
+}
+
+func TestTimeToStop(t *testing.T) {
+	const reports = "1000000000 1048576\n1010000000 2097152\n1020000000 3145728\n1040000000 4194304\n"
+	if delay, rate, err := timeToStop(reports, 2<<20, 100); delay != 40*time.Millisecond || rate != 75 || err != nil {
+		t.Errorf("got %v at %v MiB/s, %v", delay, rate, err)
+	}
+	if _, _, err := timeToStop(reports, 1000, 100); err == nil {
+		t.Error("a job that began over its limit was timed")
+	}
+}
+
+func TestAFailedRowFailsTheRunAndSparesTheOthers(t *testing.T) {
+	failure := errors.New("no luck")
+	b := newBench([]row{
+		{name: "bad", rounds: 3, nodes: []node{noCluster}, trial: func(_ context.Context, t trial) error { t.add("n", 1); return failure }},
+		{name: "good", rounds: 2, nodes: []node{noCluster}, trial: func(_ context.Context, t trial) error { t.add("n", 1); return nil }},
+	}, time.Now())
+	err := b.run(t.Context())
+	if bad, good := len(b.results[0].of(noCluster, "n")), len(b.results[1].of(noCluster, "n")); !errors.Is(err, failure) || bad != 1 || good != 2 {
+		t.Errorf("the rows ran %d and %d times: %v", bad, good, err)
+	}
+}
