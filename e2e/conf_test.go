@@ -18,7 +18,9 @@ import (
 const (
 	nmKey        = "yarn.nodemanager."
 	smapsOn      = nmKey + "container-monitor.procfs-tree.smaps-based-rss.enabled=true"
-	smapsTree    = nmKey + "container-monitor.process-tree.class=org.apache.hadoop.yarn.util.ProcfsBasedProcessTree"
+	treeKey      = nmKey + "container-monitor.process-tree.class"
+	hadoopsTree  = "org.apache.hadoop.yarn.util.ProcfsBasedProcessTree"
+	smapsTree    = treeKey + "=" + hadoopsTree
 	monitorKills = nmKey + "resource.memory.enforced=false"
 	noVirtual    = nmKey + "vmem-check-enabled=false"
 
@@ -38,7 +40,7 @@ func startRendered(t *testing.T, version string, profile cluster.Profile) *rende
 	n := &renderedNode{program: testenv.Binary(t, "yarnshim"), version: version}
 	n.node = startNode(t, cluster.Options{Version: version, Profile: profile, Properties: map[string]string{nmKey + "container-monitor.interval-ms": "200"}})
 	n.site, n.cfg, n.data = n.ConfDir()+"/yarn-site.xml", n.ConfDir()+"/container-executor.cfg", t.TempDir()+"/data.yaml"
-	n.conf(t, "unset", n.site, nmKey+"container-executor.class", nmKey+"pmem-check-enabled", nmKey+"vmem-check-enabled",
+	n.conf(t, "unset", n.site, nmKey+"container-executor.class", treeKey, nmKey+"pmem-check-enabled", nmKey+"vmem-check-enabled",
 		nmKey+"elastic-memory-control.enabled", nmKey+"resource.memory.enforced")
 	data := n.conf(t, "import", n.site)
 	if profile != cluster.RSSPolling {

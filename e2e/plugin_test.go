@@ -23,6 +23,7 @@ func TestWithPlugin(t *testing.T) {
 				// SIGKILL leaves a note in state.dir, which takes minutes to expire.
 				t.Run("restart", func(t *testing.T) { restart(t, n) })
 			}
+			t.Run("monitor", func(t *testing.T) { monitorFigures(t, n) })
 			n.together(t, sharedCases(version))
 			if whole(version) {
 				n.together(t, tableCases())

@@ -69,11 +69,13 @@ func TestWhatXMLCannotHoldIsRefusedWithoutTheValue(t *testing.T) {
 
 func TestProfilesFollowTheVersion(t *testing.T) {
 	const executor = "container-executor.class linux-container-executor.group linux-container-executor.path"
+	const enforcing = "linux-container-executor.group linux-container-executor.path pmem-check-enabled vmem-check-enabled"
+	const plugin = "container-executor.class container-monitor.process-tree.class "
 	const smaps = "container-monitor.process-tree.class container-monitor.procfs-tree.smaps-based-rss.enabled pmem-check-enabled"
 	for call, want := range map[[2]string]string{
 		{"observe", ""}:                   executor,
-		{"yarnshim", "2.10.2"}:            executor + " pmem-check-enabled vmem-check-enabled",
-		{"yarnshim", "3.3.6.1-vendor"}:    strings.Replace(executor, " ", " elastic-memory-control.enabled ", 1) + " pmem-check-enabled vmem-check-enabled",
+		{"yarnshim", "2.10.2"}:            plugin + enforcing,
+		{"yarnshim", "3.3.6.1-vendor"}:    plugin + "elastic-memory-control.enabled " + enforcing,
 		{"hadoop-smaps", "2.6.0-cdh5.16"}: ".container-monitor.procfs-tree.smaps-based-rss.enabled " + smaps + " vmem-check-enabled",
 		{"hadoop-smaps", "2.7"}:           smaps + " vmem-check-enabled",
 		{"hadoop-smaps", "3.2"}:           "container-monitor.enabled " + smaps + " resource.memory.enforced vmem-check-enabled",

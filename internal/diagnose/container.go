@@ -89,9 +89,10 @@ func (f *facts) gatherSplits() {
 func soFar(r *record.Record) record.End {
 	end := record.End{Outcome: record.Unfinished, SizeBytes: r.Start.SizeBytes}
 	for _, e := range r.Events {
-		if e.Kind == record.Resized {
+		switch e.Kind {
+		case record.Resized:
 			end.SizeBytes = e.Bytes
-		} else if e.Kind == record.WouldKill {
+		case record.WouldKill:
 			end.WouldKill = []string{r.Start.Accounting}
 		}
 	}

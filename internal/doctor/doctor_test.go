@@ -156,6 +156,7 @@ func TestWrongSettingsAreNamedWithAFix(t *testing.T) {
 		`names the group "hadoop"`:             {properties: map[string]string{"linux-container-executor.group": "hadoop"}},
 		"never calls yarnshim":                 {properties: map[string]string{classKey: ""}},
 		"neither the plugin nor":               {properties: map[string]string{classKey: stockClass}},
+		"unless the plugin is the executor":    {properties: map[string]string{classKey: stockClass, "container-monitor.process-tree.class": "yarnshim.ProcessTree"}},
 		"pmem-check-enabled is on":             {properties: map[string]string{"pmem-check-enabled": "no", "resource.memory.enforced": "false"}},
 		"elastic memory control":               {properties: map[string]string{"elastic-memory-control.enabled": "TRUE"}},
 		"nothing limits memory":                {ours: "mode=observe"},

@@ -64,7 +64,7 @@ func Check(s Subject) []Finding {
 func Enforcement(s Subject) []Finding {
 	c := newChecker(s)
 	c.ours = true
-	c.apply(c.limits, c.smapsUnderSetuid, c.sizeSource, c.besideEnforce)
+	c.apply(c.limits, c.smapsUnderSetuid, c.sizeSource, c.processTree, c.besideEnforce)
 	return c.findings
 }
 

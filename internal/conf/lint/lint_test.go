@@ -25,6 +25,7 @@ const (
 	stock   = ClassKey + "=" + StockClass + " " + cfg.GroupKey + "=daemon "
 	kernel  = sized + stock + "resource.memory.enabled=true vmem-check-enabled=false "
 	plugin  = sized + stock + ClassKey + "=" + PluginClass + " " + PathKey + "=/yarnshim/x pmem-check-enabled=false vmem-check-enabled=false "
+	figures = plugin + treeKey + "=" + pluginTree + " "
 
 	group   = cfg.GroupKey + "=daemon\n"
 	enforce = group + "[yarnshim]\n"
@@ -156,8 +157,13 @@ func TestExecutorRules(t *testing.T) {
 		{site: plugin + stock, want: "no-size"},
 		{site: plugin + stock, cfg: enforce, want: "no-size!"},
 		{site: plugin + stock + PathKey + "=/other", cfg: observe, want: "no-size nothing-limits-memory"},
-		{site: plugin + treeKey + "=yarnshim.ProcessTree", cfg: enforce},
-		{site: plugin + polling + "pmem-check-enabled=true " + treeKey + "=yarnshim.ProcessTree", cfg: observe},
+		{site: figures, cfg: enforce},
+		{site: figures + kernel, cfg: enforce, want: "process-tree!"},
+		{site: polling + treeKey + "=" + pluginTree, want: "process-tree!"},
+		{site: figures + polling + "pmem-check-enabled=true", cfg: observe, want: "process-tree"},
+		{site: figures + polling + "pmem-check-enabled=true", cfg: enforce, want: "double-enforcement!"},
+		{site: figures + polling + "vmem-check-enabled=true", cfg: enforce, want: "process-tree"},
+		{site: figures + polling + "vmem-check-enabled=true", cfg: observe, want: "nothing-limits-memory! process-tree"},
 		{site: plugin + kernel, cfg: enforce},
 		{site: plugin + runtimesKey + "=default,docker", cfg: enforce, want: "no-delegate! unguarded-runtime"},
 		{site: plugin + runtimesKey + "=default,docker resource.memory.enabled=true", cfg: enforce + "delegate=/stock"},

@@ -19,6 +19,7 @@ const (
 	smapsKey     = nm + "container-monitor.procfs-tree.smaps-based-rss.enabled"
 	oldSmapsKey  = nm + ".container-monitor.procfs-tree.smaps-based-rss.enabled"
 	procfsTree   = "org.apache.hadoop.yarn.util.ProcfsBasedProcessTree"
+	pluginTree   = "yarnshim.ProcessTree"
 	useYarnshim  = `run "yarnshim conf enable"`
 	nothingLimit = "nothing-limits-memory"
 )
@@ -40,9 +41,19 @@ func (c *checker) monitorOff() string {
 	return ""
 }
 
-// kills reports whether one of the monitor's two checks can kill.
+// getsOurFigures reports that the monitor is given held memory as the physical figure, and 0 as the virtual.
+func (c *checker) getsOurFigures() bool {
+	return c.text(treeKey) == pluginTree && c.text(ClassKey) == PluginClass
+}
+
+// armed reports whether one of the monitor's two checks is on, and has a figure to judge.
+func (c *checker) armed(check string) bool {
+	return c.on(check, true) && (check == pmemKey || !c.getsOurFigures())
+}
+
+// kills reports whether one of those checks can kill.
 func (c *checker) kills(check string) bool {
-	return c.on(check, true) && !c.dormant() && c.monitorOff() == ""
+	return c.armed(check) && !c.dormant() && c.monitorOff() == ""
 }
 
 // kernelLimits reports whether Hadoop puts a memory cgroup's limit on containers.
@@ -71,7 +82,7 @@ func (c *checker) limits() {
 		c.add("monitor-off", Warning, off, subject+": the physical check is on, but the monitor that makes it is off", "remove this property, or "+fix)
 	default:
 		wake := set(enforcedKey, false)
-		if c.on(vmemKey, true) {
+		if c.armed(vmemKey) {
 			wake += " together with " + vmemKey + ", which that would wake"
 		}
 		c.add(nothingLimit, Warning, enforcedKey, subject+": from Hadoop 3.2 the monitor leaves killing to a cgroup limit, and none is set", fix+", or "+wake)
@@ -87,7 +98,7 @@ func (c *checker) hadoopControls() {
 }
 
 func (c *checker) virtualCheck() {
-	if !c.on(vmemKey, true) || c.monitorOff() != "" || c.decimal(ratioKey, 2.1) > 2.1001 {
+	if !c.armed(vmemKey) || c.monitorOff() != "" || c.decimal(ratioKey, 2.1) > 2.1001 {
 		return
 	}
 	message := "the virtual check kills healthy JVM and GPU jobs at this ratio, for address space that they never use"

@@ -10,7 +10,7 @@ import (
 )
 
 func (c *checker) yarnshim() {
-	c.apply(c.killStatus)
+	c.apply(c.killStatus, c.processTree)
 	if c.ours {
 		c.apply(c.plugin, c.sizeSource, c.besideEnforce, c.delegated)
 	} else if c.linuxExecutor() && c.Host == nil && c.hasOurSection() { // the binary may be ours, in Hadoop's place
@@ -27,6 +27,24 @@ func (c *checker) killStatus() {
 		c.add("kill-status", Error, statusKey, fmt.Sprintf("%.60q is unknown, so the plugin silently reports -104", status), set(statusKey, "-104 or 104"))
 	} else if c.isSet(statusKey) && c.text(ClassKey) != PluginClass {
 		c.add("kill-status", Warning, statusKey, "this has no effect without yarnshim's plugin", set(ClassKey, PluginClass))
+	}
+}
+
+func (c *checker) processTree() {
+	if c.text(treeKey) != pluginTree {
+		return
+	}
+	if c.text(ClassKey) != PluginClass {
+		c.add("process-tree", Error, treeKey, "this class has no effect unless the plugin is the executor, and without the plugin's jar the NodeManager does not start",
+			"remove "+treeKey+", or "+set(ClassKey, PluginClass))
+		return
+	}
+	if c.mode() == guard.Observe && c.kills(pmemKey) {
+		c.add("process-tree", Warning, treeKey, "Hadoop's physical check judges yarnshim's figures in place of its own, so it kills what yarnshim only observes",
+			"remove "+treeKey+", as in the profile observe")
+	}
+	if c.on(vmemKey, true) && !c.dormant() {
+		c.add("process-tree", Warning, vmemKey, "the virtual check has no effect, because "+pluginTree+" reports no virtual memory", set(vmemKey, false))
 	}
 }
 
@@ -60,11 +78,15 @@ func (c *checker) besideEnforce() {
 	if c.mode() == "" {
 		beside = "beside yarnshim, which is right only for mode = observe"
 	}
+	harm := ", and kills healthy jobs"
+	if c.getsOurFigures() {
+		harm = ", and kills without regard to limit.margin and observe.users"
+	}
 	for _, key := range []string{pmemKey, vmemKey} {
 		if check := "Hadoop's own " + strings.TrimPrefix(key, nm) + " is on " + beside; c.kills(key) {
-			c.add("double-enforcement", c.severityOfEnforce(), key, check+", and kills healthy jobs", set(key, false))
-		} else if c.on(key, true) && c.dormant() && c.mode() != "" {
-			c.add("double-enforcement", Warning, key, check+", and kills healthy jobs before Hadoop 3.2", set(key, false))
+			c.add("double-enforcement", c.severityOfEnforce(), key, check+harm, set(key, false))
+		} else if c.armed(key) && c.dormant() && c.mode() != "" {
+			c.add("double-enforcement", Warning, key, check+harm+" before Hadoop 3.2", set(key, false))
 		}
 	}
 	if c.elastic() {

@@ -41,6 +41,7 @@ describe 'yarnshim' do
 
     it 'enforces, on a node sized from its facts' do
       expect(%w[pmem-check-enabled resource.memory-mb resource.cpu-vcores].map { |key| written(key) }).to eq %w[false 57344 16]
+      expect(written('container-monitor.process-tree.class')).to eq 'yarnshim.ProcessTree'
       expect(content(cfg)).to end_with "group=hadoop\n\n[yarnshim]\nmode=enforce\n"
     end
   end
@@ -58,6 +59,7 @@ describe 'yarnshim' do
       expect(content(cfg)).to end_with "group=yarn\n\n[yarnshim]\nmode=observe\nprivilege=none\n"
     end
 
+    it('leaves Hadoop its own figures') { expect(written('container-monitor.process-tree.class')).to be_nil }
     it { is_expected.to contain_file(executor).with(group: 'yarn', mode: '0755') }
   end
 
