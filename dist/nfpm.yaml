@@ -37,7 +37,7 @@ overrides:
   deb:
     depends: [passwd]
   rpm:
-    depends: [coreutils, /usr/bin/getent, /usr/sbin/useradd]
+    depends: [coreutils, diffutils, /usr/bin/getent, /usr/sbin/useradd]
 
 rpm:
   buildhost: localhost

@@ -99,7 +99,7 @@ func TestRulesUnderASetuidExecutor(t *testing.T) {
 		n.restart(t)
 		n.start(t, 128, "overrun 200").isKilledAt(128)
 		n.spared(t, mapsAFile, underLimit)
-		n.conf(t, "disable", "--keep-cfg", n.site)
+		n.conf(t, "disable", n.site)
 		if after, _ := os.ReadFile(n.site); string(after) != string(before) {
 			t.Errorf("the file became\n%s", after)
 		}

@@ -41,8 +41,9 @@ Example:
 
 const confDisableHelp = `Usage: yarnshim conf disable [options] [YARN_SITE]
 
-Gives back what "yarnshim conf enable" replaced, and keeps every other edit.
-` + confSwitchHelp + `  --keep-cfg         leave the cfg, which a running NodeManager's executor reads, for a second call
+Gives back what "yarnshim conf enable" replaced, and keeps every other edit. A running NodeManager
+calls yarnshim until it restarts. While one does, the cfg is kept: restart it, and run this again.
+` + confSwitchHelp + `  --keep-cfg         keep the cfg in any case, as for a NodeManager that cannot be seen from here
 
 Exit status: 0; 1 if the NodeManager would still call yarnshim; 2 for a wrong call or file.
 
@@ -103,7 +104,7 @@ func (c *confSwitchCall) enable(node, next enable.Node) (int, error) {
 	for _, warning := range next.InstallationWarnings() {
 		c.note("warning: %s", warning)
 	}
-	return 0, c.commit(node, next, `run "yarnshim doctor", and restart the NodeManager`)
+	return 0, c.commit(node, next, `done; run "yarnshim doctor", and restart the NodeManager`)
 }
 
 func confDisable(args []string) int {
@@ -122,17 +123,36 @@ func confDisable(args []string) int {
 				node.Site.Path, lint.ClassKey, lint.PathKey)
 			return 1, nil
 		}
-		then := "restart the NodeManager"
-		if *keepCfg {
-			next.Cfg, then = node.Cfg, then+`, and then run "yarnshim conf disable" again`
-		} else if !bytes.Equal(next.Cfg, node.Cfg) && node.Calls() {
-			then += " now: until then it calls yarnshim, which no longer has its settings and by default enforces"
-		}
-		return 0, c.commit(node, next, then)
+		return 0, c.disable(node, next, *keepCfg)
 	})
 }
 
-func (c *confSwitchCall) commit(node, next enable.Node, then string) error {
+// disable keeps the cfg for a NodeManager that still calls yarnshim, which without it would enforce, or fail.
+func (c *confSwitchCall) disable(node, next enable.Node, keepCfg bool) error {
+	pid, err := node.RunningCaller()
+	if err != nil {
+		return err
+	}
+	if bytes.Equal(next.Cfg, node.Cfg) || pid == 0 && !keepCfg {
+		if node.Calls() {
+			return c.commit(node, next, "done; restart the NodeManager")
+		}
+		return c.commit(node, next, "done")
+	}
+	if next.Cfg = node.Cfg; !node.Same(next) {
+		if err := c.commit(node, next, "restored "+node.Site.Path); err != nil {
+			return err
+		}
+	}
+	reason := "as --keep-cfg asks"
+	if pid != 0 {
+		reason = fmt.Sprintf("because the NodeManager (process %d) may call yarnshim until it restarts", pid)
+	}
+	c.note(`%s is kept, %s; restart the NodeManager, and then run "yarnshim conf disable" again`, node.CfgPath, reason)
+	return nil
+}
+
+func (c *confSwitchCall) commit(node, next enable.Node, done string) error {
 	if node.Same(next) {
 		c.note("nothing has to change")
 		return nil
@@ -147,6 +167,6 @@ func (c *confSwitchCall) commit(node, next enable.Node, then string) error {
 	if err := node.Replace(next); err != nil {
 		return err
 	}
-	c.note("done; %s", then)
+	c.note("%s", done)
 	return nil
 }

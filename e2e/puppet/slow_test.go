@@ -21,7 +21,7 @@ func (m *machine) byHand() {
 	m.write(cfg, nm+"linux-container-executor.group=daemon\n[yarnshim]\ncgroup.parent=self\nstate.dir="+n.settings()["state.dir"]+"\n")
 	m.sh(`chown root:daemon "$1"; chmod 6050 "$1"; ln -s /usr/share/yarnshim/yarnshim-plugin.jar "$2"`, executor, n.libDir)
 	m.sh(`ln -s "$1" /usr/lib/yarnshim/etc/hadoop`, n.ConfDir())
-	stock := m.read(site)
+	stock, stockCfg := m.read(site), m.read(cfg)
 	m.sh(`yarnshim conf enable --mode observe "$1"; yarnshim conf enable "$1"`, site)
 	n.restart()
 	n.doctorPasses()
@@ -29,6 +29,12 @@ func (m *machine) byHand() {
 	m.sh(`yarnshim conf disable "$1"`, site)
 	if now := m.read(site); now != stock {
 		m.t.Errorf("yarn-site.xml was:\n%s\nand is now:\n%s", stock, now)
+	}
+	m.prints("enforce", `yarnshim conf get "$1" yarnshim/mode`, cfg) // kept for the NodeManager that still runs
+	n.restart()
+	m.sh(`yarnshim conf disable "$1"`, site)
+	if now := m.read(cfg); now != stockCfg {
+		m.t.Errorf("the cfg was:\n%s\nand is now:\n%s", stockCfg, now)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"yarnshim/internal/account"
 	"yarnshim/internal/cfg"
 	"yarnshim/internal/install"
+	"yarnshim/internal/nodemanager"
 )
 
 // Options name what cannot always be found. Each may be empty.
@@ -57,7 +58,7 @@ type exam struct {
 	binary   *install.Binary
 	settings *cfg.Settings
 	nm       *account.Account
-	daemon   *daemon
+	daemon   *nodemanager.Process
 }
 
 // Examine runs every check.

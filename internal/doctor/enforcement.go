@@ -39,7 +39,7 @@ func (e *exam) checkPlugin() {
 func (e *exam) checkJar() {
 	classPath, severity := e.ClassPath, fault
 	if classPath == "" && e.daemon != nil {
-		classPath = e.daemon.classPath
+		classPath = e.daemon.ClassPath
 	}
 	if classPath == "" && e.binary != nil { // a guess, from the layouts of Apache's tarball and Bigtop's packages
 		home := cmp.Or(os.Getenv("HADOOP_YARN_HOME"), filepath.Join(e.binary.Path, "../.."))

@@ -14,6 +14,7 @@ import (
 	"yarnshim/internal/cfg"
 	"yarnshim/internal/conf/lint"
 	"yarnshim/internal/install"
+	"yarnshim/internal/nodemanager"
 	"yarnshim/internal/state"
 )
 
@@ -32,7 +33,13 @@ func (e *exam) findUser() {
 		e.add("user", fault, "the NodeManager's user is unknown: "+err.Error(), "name it with --user")
 		return
 	}
-	e.nm, e.daemon = &nm, findDaemon(nm.UID)
+	e.nm = &nm
+	for _, p := range nodemanager.Running() {
+		if p.UID == nm.UID {
+			e.daemon = &p
+			return
+		}
+	}
 }
 
 func (e *exam) executorPath() string {

@@ -9,7 +9,10 @@ import (
 
 	"yarnshim/cgroup"
 	"yarnshim/internal/install"
+	"yarnshim/procfs"
 )
+
+func proc() procfs.FS { return procfs.FS{Root: "/proc"} }
 
 func (e *exam) checkCgroups() {
 	severity := fault

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,7 +27,8 @@ func (e *exam) checkSystemd() {
 func (e *exam) checkUnit() {
 	unit := e.Unit
 	if unit == "" && e.daemon != nil {
-		unit = e.daemon.unit
+		paths, _ := proc().Cgroups(e.daemon.PID)
+		unit = unitOf(cmp.Or(paths["name=systemd"], paths[""]))
 	}
 	if unit == "" {
 		e.add("systemd", warning, "no NodeManager is running in a unit, so its drop-in is not checked", "name the unit with --unit")
@@ -66,6 +68,16 @@ func (e *exam) checkDelegation(parent string) {
 		e.add("delegation", fault, fmt.Sprintf("%s is not running with Delegate=yes, so systemd has not delegated %q", unit, parent), fix)
 	}
 	e.pass("delegation", unit+" holds "+parent)
+}
+
+// unitOf gives the system service that a cgroup belongs to.
+func unitOf(cgroup string) string {
+	for name := range strings.SplitSeq(cgroup, "/") {
+		if strings.HasSuffix(name, ".service") {
+			return name
+		}
+	}
+	return ""
 }
 
 func properties(unit string) map[string]string {
