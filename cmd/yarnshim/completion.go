@@ -38,11 +38,7 @@ func completionCommand(args []string) int {
 	if err == nil {
 		_, err = os.Stdout.WriteString(write(all))
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "yarnshim completion:", err)
-		return misuse
-	}
-	return 0
+	return failure("completion", err)
 }
 
 // ownHelp asks this program, so that the completions cannot differ from the help.

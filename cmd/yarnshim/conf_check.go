@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -50,7 +51,7 @@ func confCheck(args []string) int {
 			status = 1
 		}
 		if *asJSON {
-			return status, writeJSON(map[string]any{"findings": findings})
+			return status, printable.WriteJSON(os.Stdout, map[string]any{"findings": findings})
 		}
 		_, err = writeOut(formatFindings(findings), nil)
 		return status, err
@@ -79,7 +80,7 @@ func (c *confCall) subject(cfgPath string) (s lint.Subject, err error) {
 // formatFindings begins each as a compiler would, for editors to follow.
 func formatFindings(findings []lint.Finding) string {
 	var out strings.Builder
-	colours := map[string]string{lint.Error: confPaint(confRed, lint.Error), lint.Warning: confPaint(confYellow, lint.Warning)}
+	colours := map[string]string{lint.Error: paint(red, lint.Error), lint.Warning: paint(yellow, lint.Warning)}
 	for _, f := range findings {
 		place := strings.TrimSuffix(fmt.Sprintf("%s:%d", f.File, f.Line), ":0")
 		fmt.Fprintf(&out, "%s: %s: %s[%s]\n    %s\n    fix: %s\n", printable.Line(place), colours[f.Severity],

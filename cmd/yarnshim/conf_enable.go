@@ -10,7 +10,7 @@ import (
 
 	"yarnshim/internal/conf/enable"
 	"yarnshim/internal/conf/lint"
-	"yarnshim/internal/doctor"
+	"yarnshim/internal/nodemanager"
 )
 
 const confSwitchHelp = `
@@ -65,7 +65,7 @@ func newConfSwitchCall(name, help string) *confSwitchCall {
 }
 
 func (c *confSwitchCall) load() (enable.Node, error) {
-	site := cmp.Or(append(c.operands, doctor.DefaultSite())...)
+	site := cmp.Or(append(c.operands, nodemanager.DefaultSite())...)
 	return enable.Load(site, cmp.Or(c.cfgPath, filepath.Join(filepath.Dir(site), "container-executor.cfg")))
 }
 

@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"os"
 
 	"yarnshim/internal/conf/cfgtext"
 	"yarnshim/internal/conf/sitefile"
+	"yarnshim/internal/printable"
 )
 
 const confGetHelp = `Usage: yarnshim conf get [options] FILE KEY
@@ -53,7 +55,7 @@ func confGet(args []string) int {
 		case err != nil:
 			return 0, err
 		case *asJSON:
-			return status, writeJSON(map[string]any{"properties": append([]confValue{}, found...)})
+			return status, printable.WriteJSON(os.Stdout, map[string]any{"properties": append([]confValue{}, found...)})
 		case status != 0:
 			return status, nil
 		case *raw:

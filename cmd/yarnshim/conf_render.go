@@ -85,28 +85,6 @@ func (c *confRenderCall) compose() (data.Files, error) {
 	return d.Over(c.base)
 }
 
-// gather reads data files, and then KEY=VALUE arguments.
-func (c *confCall) gather(files, args []string, to data.Target) (*data.Data, error) {
-	d := data.New()
-	for _, path := range files {
-		content, err := c.read(path)
-		if err == nil {
-			err = d.Read(path, content, to)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	for _, key := range d.Unread {
-		c.note("%s is left out, as only Puppet evaluates it", key)
-	}
-	values, err := assignments(args)
-	for name, value := range values {
-		d.Put(to, name, &value)
-	}
-	return d, err
-}
-
 func (c *confRenderCall) render() (string, error) {
 	files, err := c.compose()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"yarnshim/internal/doctor"
+	"yarnshim/internal/printable"
 )
 
 const doctorHelp = `Usage: yarnshim doctor [options]
@@ -49,7 +50,7 @@ func doctorCommand(args []string) int {
 	}
 	report := doctor.Examine(o)
 	if *asJSON {
-		_ = writeJSON(report) // the exit status still gives the answer
+		_ = printable.WriteJSON(os.Stdout, report) // the exit status still gives the answer
 	} else {
 		report.Print(os.Stdout)
 	}

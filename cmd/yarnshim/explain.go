@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -64,8 +63,7 @@ func explainCommand(args []string) int {
 	}
 	switch {
 	case err != nil:
-		fmt.Fprintln(os.Stderr, "yarnshim explain:", err)
-		return misuse
+		return failure("explain", err)
 	case len(e.Containers) == 0:
 		return misuse
 	case slices.ContainsFunc(e.Problems, func(p source.Problem) bool { return p.Skipped }):
@@ -118,22 +116,18 @@ func (o *explainOptions) write(e report.Explanation) (err error) {
 	if o.json {
 		err = e.JSON(os.Stdout)
 	} else {
-		err = e.Text(os.Stdout, terminalOf(os.Stdout))
+		err = e.Text(os.Stdout, terminal())
 	}
 	if err != nil || o.html == "" || len(e.Containers) == 0 {
 		return err
 	}
-	var page bytes.Buffer
-	if err := e.Page().Write(&page); err != nil {
-		return err
-	}
-	return savePage(o.html, page.Bytes())
+	return savePage(o.html, e.Page())
 }
 
-func terminalOf(f *os.File) report.Terminal {
-	width, _, err := term.GetSize(int(f.Fd()))
+func terminal() report.Terminal {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil {
 		return report.Terminal{}
 	}
-	return report.Terminal{Width: width, Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return report.Terminal{Width: width, Colour: colourful()}
 }

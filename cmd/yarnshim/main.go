@@ -30,26 +30,27 @@ func commands() []command {
 	}
 }
 
-func usage() string {
+func listing(all []command) string {
 	var list strings.Builder
-	for _, c := range commands() {
+	for _, c := range all {
 		fmt.Fprintf(&list, "  %-11s %s\n", c.name, c.summary)
 	}
+	return list.String()
+}
+
+func usage() string {
 	return `yarnshim enforces memory limits on YARN containers, and on any other command.
 
 Usage: yarnshim COMMAND [ARGUMENT...]
 
 Commands:
-` + list.String() + `
+` + listing(commands()) + `
 "yarnshim COMMAND --help" says more, and "yarnshim --version" gives the release.
 
 Example:
   yarnshim run --memory 512m -- python3 train.py
 `
 }
-
-// misuse is the exit status for a call that cannot be used.
-const misuse = 2
 
 func main() { os.Exit(dispatch(os.Args[1:])) }
 

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
 	"os"
 	"strings"
 	"syscall"
+
+	"yarnshim/internal/report"
 )
 
 // wouldLose catches "--html *.jsonl", which would otherwise put the page in place of a record.
@@ -24,9 +27,13 @@ func wouldLose(path string) bool {
 }
 
 // savePage replaces whatever has the name, and never writes through it: root may be in a folder where a job has left a link.
-func savePage(path string, page []byte) error {
+func savePage(path string, p report.Page) error {
+	var page bytes.Buffer
+	if err := p.Write(&page); err != nil {
+		return err
+	}
 	if path == "/dev/stdout" || path == os.DevNull || strings.HasPrefix(path, "/dev/fd/") {
-		return os.WriteFile(path, page, 0)
+		return os.WriteFile(path, page.Bytes(), 0)
 	}
 	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeDevice == 0 {
 		_ = syscall.Unlink(path) // if it stays, the next call says so
@@ -35,6 +42,6 @@ func savePage(path string, page []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(page)
+	_, err = page.WriteTo(file)
 	return errors.Join(err, file.Close())
 }

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"time"
-
-	"golang.org/x/term"
 
 	"yarnshim/internal/fleet"
 	"yarnshim/internal/printable"
@@ -57,7 +54,7 @@ func reportCommand(args []string) int {
 	if status, ok := f.parseMixed(args, o.check); !ok {
 		return status
 	}
-	progress := fleet.NewMeter(os.Stderr, term.IsTerminal(int(os.Stderr.Fd())), time.Now)
+	progress := fleet.NewMeter(os.Stderr, isTerminal(os.Stderr), time.Now)
 	o.Stdin, o.Progress = os.Stdin, progress.Show
 	r, err := fleet.Read(o.Query)
 	if progress.Clear(); err == nil {
@@ -100,9 +97,5 @@ func (o *reportOptions) write(r *fleet.Report) (err error) {
 	if err != nil || o.html == "" {
 		return err
 	}
-	var page bytes.Buffer
-	if err := r.Page(o.top).Write(&page); err != nil {
-		return err
-	}
-	return savePage(o.html, page.Bytes())
+	return savePage(o.html, r.Page(o.top))
 }

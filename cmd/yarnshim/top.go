@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/signal"
@@ -10,10 +9,9 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/term"
-
-	"yarnshim/internal/doctor"
 	"yarnshim/internal/live"
+	"yarnshim/internal/nodemanager"
+	"yarnshim/internal/printable"
 	"yarnshim/internal/top"
 )
 
@@ -48,7 +46,7 @@ func topCommand(args []string) int {
 		return status
 	}
 	take := func() top.Snapshot { return top.Take(*dir, order, time.Now()) }
-	if *once || *asJSON || !term.IsTerminal(0) || !term.IsTerminal(1) || os.Getenv("TERM") == "dumb" {
+	if *once || *asJSON || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return printSnapshot(take(), *asJSON)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -59,9 +57,7 @@ func topCommand(args []string) int {
 func printSnapshot(s top.Snapshot, asJSON bool) int {
 	var err error
 	if asJSON {
-		out := json.NewEncoder(os.Stdout)
-		out.SetIndent("", "  ")
-		err = out.Encode(s)
+		err = printable.WriteJSON(os.Stdout, s)
 	} else {
 		_, err = fmt.Println(strings.Join(s.Lines(), "\n"))
 	}
@@ -73,17 +69,8 @@ func stateDir(named string) string {
 	if named != "" {
 		return named
 	}
-	if settings, err := doctor.Settings(); err == nil {
+	if settings, err := nodemanager.Settings(); err == nil {
 		return settings.StateDir
 	}
 	return "/run/yarnshim"
-}
-
-// failure reports an error, if there is one, and gives the exit status.
-func failure(command string, err error) int {
-	if err == nil {
-		return 0
-	}
-	fmt.Fprintf(os.Stderr, "yarnshim %s: %v\n", command, err)
-	return misuse
 }

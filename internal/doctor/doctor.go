@@ -5,7 +5,6 @@
 package doctor
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"yarnshim/internal/account"
 	"yarnshim/internal/cfg"
+	"yarnshim/internal/conf/lint"
 	"yarnshim/internal/install"
 	"yarnshim/internal/nodemanager"
 )
@@ -82,14 +82,10 @@ func (e *exam) add(check string, severity Severity, message, fix string) {
 	e.findings = append(e.findings, Finding{check, severity, message, fix})
 }
 
-// addErrors splits each error at the "; " before its fix, as all of yarnshim's messages have it.
 func (e *exam) addErrors(check string, severity Severity, errs ...error) {
 	for _, err := range errs {
-		var known install.Fault
-		if errors.As(err, &known) {
-			e.add(check, severity, known.Problem, known.Fix)
-		} else if err != nil {
-			message, fix, _ := strings.Cut(err.Error(), "; ")
+		if err != nil {
+			message, fix := lint.SplitFix(err)
 			e.add(check, severity, message, fix)
 		}
 	}

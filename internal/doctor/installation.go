@@ -42,20 +42,15 @@ func (e *exam) findUser() {
 	}
 }
 
-func (e *exam) executorPath() string {
-	self, _ := os.Executable()
-	usual := filepath.Join(cmp.Or(os.Getenv("HADOOP_YARN_HOME"), filepath.Join(self, "../..")), "bin/container-executor")
-	return cmp.Or(e.Executor, e.site.get("linux-container-executor.path"), usual)
-}
-
 func (e *exam) findBinary() {
-	binary, err := install.At(e.executorPath())
+	named := e.site.get("linux-container-executor.path")
+	binary, err := install.At(cmp.Or(e.Executor, named, nodemanager.DefaultExecutor()))
 	if err != nil {
 		e.add("binary", fault, "there is no executor: "+err.Error(), "install it there, or name it with --executor")
 		return
 	}
 	e.binary = &binary
-	if named := e.site.get("linux-container-executor.path"); named != "" {
+	if named != "" {
 		if used, err := install.At(named); err != nil || used.Path != binary.Path {
 			e.add("binary", fault, fmt.Sprintf("the NodeManager uses %q, not %q", named, binary.Path), e.site.fix("linux-container-executor.path", binary.Path))
 		}

@@ -4,44 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	"yarnshim/internal/cfg"
 	"yarnshim/internal/conf/lint"
 	"yarnshim/internal/conf/sitefile"
-	"yarnshim/internal/install"
+	"yarnshim/internal/nodemanager"
 )
 
-const (
-	nodeManagerKeys = "yarn.nodemanager."
-	usualConfDir    = "/etc/hadoop/conf"
-)
-
-// DefaultSite is the path of this node's yarn-site.xml.
-func DefaultSite() string {
-	return filepath.Join(cmp.Or(os.Getenv("HADOOP_CONF_DIR"), usualConfDir), "yarn-site.xml")
-}
-
-// Settings reads the cfg of the executor that this node's yarn-site.xml names, or else of the usual one.
-func Settings() (*cfg.Settings, error) {
-	e := &exam{}
-	e.readSite()
-	binary, err := install.At(e.executorPath())
-	if err != nil {
-		return cfg.Load(filepath.Join(usualConfDir, "container-executor.cfg"))
-	}
-	path, err := binary.Config()
-	if err != nil {
-		return nil, err
-	}
-	return cfg.Load(path)
-}
+const nodeManagerKeys = "yarn.nodemanager."
 
 // site is a yarn-site.xml, whose references may reach our environment but no system property.
 type site struct{ sitefile.Expander }
 
 func (e *exam) readSite() {
-	file, err := sitefile.Load(cmp.Or(e.YarnSite, DefaultSite()))
+	file, err := sitefile.Load(cmp.Or(e.YarnSite, nodemanager.DefaultSite()))
 	if err != nil {
 		e.add("yarn-site", fault, err.Error(), "correct the file, or name another with --yarn-site")
 		return

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -32,6 +33,11 @@ func hostileReport() *Report {
 }
 
 func TestHostileNamesStayTextOnATerminal(t *testing.T) {
+	var asJSON strings.Builder
+	testenv.Must(t, hostileReport().WriteJSON(&asJSON))
+	if text := asJSON.String(); strings.ContainsAny(text, "\x1b\u009b\u202e") || !json.Valid([]byte(text)) {
+		t.Errorf("got %q", text)
+	}
 	text := hostileReport().Text(0)
 	testenv.Contains(t, text, `<img src=x onerror="document.title='ran'">\x1b[2J\x1b]0;x\a\u009b\u202e\n`)
 	if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) || strings.Contains(text, strings.Repeat("long", 10)) {

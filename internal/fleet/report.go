@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"yarnshim/internal/diagnose"
+	"yarnshim/internal/printable"
 	"yarnshim/internal/record"
 	"yarnshim/internal/source"
 )
@@ -25,7 +26,6 @@ type Report struct {
 	Skipped        int              `json:"skipped"`  // files, folders and records
 	Problems       []source.Problem `json:"problems"` // the first of those
 	RecordsDropped int64            `json:"records_dropped"`
-	Duplicates     int              `json:"duplicates"`
 	Observed       int              `json:"observed"`
 	Unsized        int              `json:"unsized"`
 
@@ -42,10 +42,10 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	rest.Jobs = []*Job{} // the last field
 	text, err := json.MarshalIndent(rest, "", "  ")
 	out, before := bufio.NewWriter(w), "\n    "
-	_, _ = out.Write(bytes.TrimSuffix(text, []byte("]\n}"))) // Flush reports any failure to write
+	_, _ = out.Write(bytes.TrimSuffix(printable.JSON(text), []byte("]\n}"))) // Flush reports any failure to write
 	for i := 0; i < len(r.Jobs) && err == nil; i++ {
 		text, err = json.Marshal(r.Jobs[i])
-		_, _ = out.WriteString(before + string(text))
+		_, _ = out.WriteString(before + string(printable.JSON(text)))
 		before = ",\n    "
 	}
 	if err != nil {

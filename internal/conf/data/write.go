@@ -2,7 +2,6 @@ package data
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -14,6 +13,7 @@ import (
 
 	"yarnshim/internal/conf/cfgtext"
 	"yarnshim/internal/conf/sitefile"
+	"yarnshim/internal/printable"
 )
 
 // Hash is the data of one file. Its values are strings, numbers, switches and hashes.
@@ -66,10 +66,7 @@ func OfCfg(settings cfgtext.Settings) Hash {
 // JSON returns the hash, flat.
 func (h Hash) JSON() ([]byte, error) {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(h)
+	err := printable.WriteJSON(&out, h)
 	return out.Bytes(), err
 }
 

@@ -123,8 +123,8 @@ func (c *checker) hostExecutor() {
 	if c.settings() != nil && !c.settings().Unprivileged {
 		path, _ := filepath.Abs(c.Cfg.Path) // else the relative path fails to be found
 		for _, err := range install.OnlyRoot(path) {
-			problem, fix := split(err, "correct the path")
-			c.addInCfg("cfg-owner", Error, "", problem+", so the executor refuses to run", fix)
+			problem, fix := SplitFix(err)
+			c.addInCfg("cfg-owner", Error, "", problem+", so the executor refuses to run", cmp.Or(fix, "correct the path"))
 		}
 	}
 	path := c.text(PathKey)
@@ -140,7 +140,7 @@ func (c *checker) hostExecutor() {
 		return
 	}
 	for _, err := range c.binaryFaults(binary) {
-		problem, fix := split(err, "")
+		problem, fix := SplitFix(err)
 		c.add("binary", Error, PathKey, problem+", so the NodeManager does not start", fix)
 	}
 	c.cfgPlace(binary)
@@ -169,7 +169,7 @@ func (c *checker) cfgPlace(binary install.Binary) {
 	severity := map[bool]string{true: Error, false: Warning}[c.ours]
 	used, err := binary.Config()
 	if err != nil {
-		problem, fix := split(err, "")
+		problem, fix := SplitFix(err)
 		c.add("cfg-place", severity, PathKey, "the executor finds no cfg: "+problem, fix)
 	} else if c.Cfg != nil && !sameFile(used, c.Cfg.Path) {
 		c.add("cfg-place", severity, PathKey, fmt.Sprintf("the executor reads %q, not %q", used, c.Cfg.Path), "move the file there, or check that one")
@@ -180,15 +180,6 @@ func sameFile(a, b string) bool {
 	first, _ := os.Stat(a) // SameFile is false for nil
 	second, _ := os.Stat(b)
 	return os.SameFile(first, second)
-}
-
-// split cuts an error before its fix.
-func split(err error, otherwise string) (problem, fix string) {
-	if known := (install.Fault{}); errors.As(err, &known) {
-		return known.Problem, known.Fix
-	}
-	problem, fix, _ = strings.Cut(err.Error(), "; ")
-	return problem, cmp.Or(fix, otherwise)
 }
 
 func (c *checker) hostUsers() {

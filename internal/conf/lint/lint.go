@@ -4,11 +4,14 @@ package lint
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"yarnshim/internal/conf/release"
 	"yarnshim/internal/conf/sitefile"
+	"yarnshim/internal/install"
 )
 
 // The severities. An error stops a daemon or its containers, or defeats what the file plainly means to do.
@@ -110,3 +113,12 @@ func (c *checker) since(major, minor int) bool {
 }
 
 func set(property string, value any) string { return fmt.Sprintf("set %s to %v", property, value) }
+
+// SplitFix cuts an error at the "; " before its fix, as all of yarnshim's messages have it.
+func SplitFix(err error) (problem, fix string) {
+	if known, ok := errors.AsType[install.Fault](err); ok {
+		return known.Problem, known.Fix
+	}
+	problem, fix, _ = strings.Cut(err.Error(), "; ")
+	return problem, fix
+}

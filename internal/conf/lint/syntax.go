@@ -56,7 +56,7 @@ func (c *checker) values() {
 		case markup.MatchString(d.Value):
 			add("template-markup", Error, "a template's markup is left in the value", "check the file that the template renders")
 		case err != nil:
-			message, fix, _ := strings.Cut(errors.Unwrap(err).Error(), "; ")
+			message, fix := SplitFix(errors.Unwrap(err))
 			add("reference-loop", Error, message, fix)
 		case reference == d.Name || reference != "" && !keys.has(reference) && !usuallyDefined(reference):
 			add("unresolved-reference", Warning, fmt.Sprintf("${%.100s} gets no value from this file, so unless core-site.xml or a -D option gives one, it stays as text", reference),

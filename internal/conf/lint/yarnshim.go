@@ -35,7 +35,7 @@ func (c *checker) processTree() {
 		return
 	}
 	if c.text(ClassKey) != PluginClass {
-		c.add("process-tree", Error, treeKey, "this class has no effect unless the plugin is the executor, and without the plugin's jar the NodeManager does not start",
+		c.add("process-tree", Error, treeKey, pluginTree+" has no effect unless the plugin is the executor, and without the plugin's jar the NodeManager does not start",
 			"remove "+treeKey+", or "+set(ClassKey, PluginClass))
 		return
 	}

@@ -1,7 +1,4 @@
-// Package nodemanager finds the NodeManagers that run on this machine.
-//
-// It goes by command lines, and any job can give itself the same one. A caller that acts on what a
-// process says must check its UID.
+// Package nodemanager finds this machine's NodeManager: its process, and the files that it reads.
 package nodemanager
 
 import (
@@ -27,7 +24,8 @@ type Process struct {
 	ClassPath string    // empty if it is in an environment that the caller may not read
 }
 
-// Running lists those that the caller can see.
+// Running lists those that the caller can see. It goes by command lines, and any job can give itself
+// the same one, so a caller that trusts what a process says must check its UID.
 func Running() (all []Process) {
 	dirs, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range dirs {
