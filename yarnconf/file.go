@@ -33,9 +33,9 @@ func (f *File) Properties() Properties {
 	return all
 }
 
-// Edit sets some properties of the file at path and removes others, in one step. It keeps the file's
-// owner, mode and links, waits for other edits, and writes nothing if nothing changes. It fails, and
-// leaves the file as it was, if a value is empty or an included file would defeat the edit.
+// Edit sets some properties of the file at path and removes others, in one step. A name in both
+// is set. It keeps the file's owner, mode and links, waits for other edits, and writes nothing if nothing
+// changes. It fails, and leaves the file as it was, if a value is empty or an included file would defeat the edit.
 func Edit(path string, set Properties, unset ...string) error {
 	changes := map[string]*sitefile.Property{}
 	for _, name := range unset {

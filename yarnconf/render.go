@@ -1,7 +1,3 @@
-// Package yarnconf reads, edits and writes Hadoop's configuration XML, such as yarn-site.xml.
-//
-// It reads a file as Hadoop's Configuration class does from 3.0 on, and never fetches a URL.
-// An edit changes only the bytes that it must.
 package yarnconf
 
 import (
