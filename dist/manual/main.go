@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"yarnshim/internal/completion"
 )
 
 // writer writes the pages of one program.
@@ -55,7 +57,7 @@ func (w writer) write(words []string, summary string) error {
 	if len(words) > 1 {
 		p.related = append(p.related, strings.Join(words[:len(words)-1], "-"))
 	}
-	for name, summary := range commandsIn(help) {
+	for name, summary := range completion.Listed(help) {
 		if slices.Contains(words, name) {
 			return fmt.Errorf("%q has no help of its own", strings.Join(words, " "))
 		}

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"iter"
-	"regexp"
 	"strings"
 )
 
@@ -11,19 +9,6 @@ import (
 type page struct {
 	name, summary, release, help string
 	related                      []string
-}
-
-// commandsIn gives the name and summary of each entry under "Commands:".
-func commandsIn(help string) iter.Seq2[string, string] {
-	_, list, _ := strings.Cut(help, "\nCommands:\n")
-	list, _, _ = strings.Cut(list, "\n\n")
-	return func(yield func(string, string) bool) {
-		for _, entry := range regexp.MustCompile(`(?m)^  (\S+) +(.+)$`).FindAllStringSubmatch(list, -1) {
-			if !yield(entry[1], entry[2]) {
-				return
-			}
-		}
-	}
 }
 
 // roff sorts the help's paragraphs into the usual sections.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"maps"
 	"os/exec"
 	"strings"
 	"testing"
@@ -26,12 +25,6 @@ Exit status: 0 or 1.
 Example:
   tool go --size "1"
 `
-
-func TestCommandsAreFound(t *testing.T) {
-	if got := maps.Collect(commandsIn(help)); !maps.Equal(got, map[string]string{"one": "the first", "two": "the second"}) {
-		t.Errorf("found %q", got)
-	}
-}
 
 func TestPageShowsTheHelpAsItIs(t *testing.T) {
 	if _, err := exec.LookPath("groff"); err != nil {

@@ -5,6 +5,7 @@
 package completion
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,14 +55,24 @@ func Discover(help func(path []string) (string, error)) ([]Command, error) {
 	return all, nil
 }
 
-func (c *Command) read(help string) {
-	var list string
-	if _, list, c.branches = strings.Cut(help, "\nCommands:\n"); c.branches {
-		list, _, _ = strings.Cut(list, "\n\n")
-		for _, m := range regexp.MustCompile(`(?m)^  ([a-z][\w-]*) +(.*)$`).FindAllStringSubmatch(list, -1) {
-			c.words = append(c.words, word{m[1], m[2]})
+// Listed gives the name and summary of each command that a help lists.
+func Listed(help string) iter.Seq2[string, string] {
+	_, list, _ := strings.Cut(help, "\nCommands:\n")
+	list, _, _ = strings.Cut(list, "\n\n")
+	return func(yield func(string, string) bool) {
+		for _, entry := range regexp.MustCompile(`(?m)^  (\S+) +(.+)$`).FindAllStringSubmatch(list, -1) {
+			if !yield(entry[1], entry[2]) {
+				return
+			}
 		}
-	} else if m := regexp.MustCompile(`^Usage:.* (\w+(?:\|\w+)+)\n`).FindStringSubmatch(help); m != nil {
+	}
+}
+
+func (c *Command) read(help string) {
+	for name, summary := range Listed(help) {
+		c.words, c.branches = append(c.words, word{name, summary}), true
+	}
+	if m := regexp.MustCompile(`^Usage:.* (\w+(?:\|\w+)+)\n`).FindStringSubmatch(help); m != nil && !c.branches {
 		for _, name := range strings.Split(m[1], "|") {
 			c.words = append(c.words, word{name: name})
 		}

@@ -103,7 +103,7 @@ func (f finder) within(path string) finder {
 		return f
 	}
 	return finder{skip: f.skip, found: func(source string, r *record.Record, flaw error) {
-		if id, ok := ParseID(r.Start.ID); ok && id.Application != folders[at] {
+		if id, ok := parseID(r.Start.ID); ok && id.Application != folders[at] {
 			f.skip(source, fmt.Errorf("it claims to be a record of another application, %s", id.Application))
 		} else {
 			f.found(source, r, flaw)

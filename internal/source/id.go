@@ -23,8 +23,8 @@ var (
 	containerID   = regexp.MustCompile(`^container_(?:e\d+_)?(\d+_\d+)_\d+_\d+$`)
 )
 
-// ParseID reads the id of an application, a MapReduce job or a container.
-func ParseID(text string) (ID, bool) {
+// parseID reads the id of an application, a MapReduce job or a container.
+func parseID(text string) (ID, bool) {
 	text = strings.TrimSpace(text)
 	if m := applicationID.FindStringSubmatch(text); m != nil {
 		return ID{Application: "application_" + m[1]}, true
@@ -38,7 +38,7 @@ func ParseID(text string) (ID, bool) {
 func isContainer(text string) bool { return containerID.MatchString(text) }
 
 func isApplication(text string) bool {
-	id, _ := ParseID(text)
+	id, _ := parseID(text)
 	return text != "" && id.Application == text
 }
 

@@ -60,7 +60,7 @@ func (r Reader[T]) Read(inputs ...string) {
 func (r Reader[T]) find(inputs []string, f finder) {
 	for _, input := range inputs {
 		_, missing := os.Lstat(input)
-		switch id, isID := ParseID(input); {
+		switch id, isID := parseID(input); {
 		case input == "-" && r.Stdin != nil:
 			f.text("standard input", r.Stdin)
 		case isID && missing != nil && r.Lookup != nil:

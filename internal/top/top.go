@@ -45,28 +45,28 @@ type Order string
 // The orders.
 const (
 	ByUsed   Order = "used"
-	ByHeld   Order = "held"
-	ByGrowth Order = "growth"
-	ByTime   Order = "time"
+	byHeld   Order = "held"
+	byGrowth Order = "growth"
+	byTime   Order = "time"
 )
 
 // Set reads an order's name.
 func (o *Order) Set(name string) error {
-	if *o = Order(strings.ToLower(name)); !slices.Contains([]Order{ByUsed, ByHeld, ByGrowth, ByTime}, *o) {
-		return fmt.Errorf("use %s, %s, %s or %s", ByUsed, ByHeld, ByGrowth, ByTime)
+	if *o = Order(strings.ToLower(name)); !slices.Contains([]Order{ByUsed, byHeld, byGrowth, byTime}, *o) {
+		return fmt.Errorf("use %s, %s, %s or %s", ByUsed, byHeld, byGrowth, byTime)
 	}
 	return nil
 }
 
 func (o Order) urgency(c *Container) float64 {
 	switch {
-	case o == ByHeld:
+	case o == byHeld:
 		return float64(c.HeldBytes)
-	case o == ByGrowth:
+	case o == byGrowth:
 		return float64(c.GrowthBytesPerSecond)
-	case o == ByTime && c.SecondsToLimit == nil:
+	case o == byTime && c.SecondsToLimit == nil:
 		return math.Inf(-1)
-	case o == ByTime:
+	case o == byTime:
 		return -*c.SecondsToLimit
 	}
 	return c.used()

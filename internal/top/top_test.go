@@ -54,7 +54,7 @@ container_e01_17_0001_01_000005  ana       -  1.0G     -     -      -   +1M/s   
 
 func TestOrders(t *testing.T) {
 	dir := node(t)
-	for order, want := range map[Order]string{ByHeld: "15324", ByGrowth: "24531", ByTime: "32145"} {
+	for order, want := range map[Order]string{byHeld: "15324", byGrowth: "24531", byTime: "32145"} {
 		got := ""
 		for _, c := range Take(dir, order, noon()).Containers {
 			got += c.ID[len(c.ID)-1:]

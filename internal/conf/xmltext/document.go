@@ -15,7 +15,7 @@ import (
 // The limits on one document.
 const (
 	MaxDepth    = 100
-	MaxElements = 1 << 20
+	maxElements = 1 << 20
 )
 
 const space = " \t\r\n"
@@ -43,21 +43,23 @@ type Document struct {
 	lineStarts []int
 }
 
-// Error is a fault at a place in a document.
-type Error struct {
+// placedError is a fault at a place in a document.
+type placedError struct {
 	Line, Column int
 	Err          error
 }
 
-func (e Error) Error() string { return fmt.Sprintf("line %d, column %d: %v", e.Line, e.Column, e.Err) }
-func (e Error) Unwrap() error { return e.Err }
+func (e placedError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %v", e.Line, e.Column, e.Err)
+}
+func (e placedError) Unwrap() error { return e.Err }
 
 // Parse reads a file. Its entities may stand for up to maxExpanded bytes in all.
 func Parse(data []byte, maxExpanded int) (*Document, error) {
 	d := &Document{data: data, Spans: map[*etree.Element]Span{}}
 	head, err := d.decode(data)
 	if err != nil {
-		return nil, Error{1, 1, err}
+		return nil, placedError{1, 1, err}
 	}
 	if at, err := firstIllegal(d.Text); err != nil {
 		return nil, d.ErrorAt(at, err)
@@ -85,7 +87,7 @@ func (d *Document) Line(offset int) int {
 // ErrorAt places an error.
 func (d *Document) ErrorAt(offset int, err error) error {
 	line := d.Line(offset)
-	return Error{line, 1 + utf8.RuneCountInString(d.Text[d.lineStarts[line-1]:offset]), err}
+	return placedError{line, 1 + utf8.RuneCountInString(d.Text[d.lineStarts[line-1]:offset]), err}
 }
 
 // At returns a stretch of the text.

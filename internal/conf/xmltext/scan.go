@@ -130,8 +130,8 @@ func (s *scanner) start(t xml.StartElement, at Range) error {
 		return errors.New("this is a second root element; put everything in one <configuration>")
 	case len(s.open) == MaxDepth:
 		return fmt.Errorf("elements are nested over %d deep; flatten them", MaxDepth)
-	case len(s.Spans) >= MaxElements:
-		return fmt.Errorf("the file has over %d elements; remove some", MaxElements)
+	case len(s.Spans) >= maxElements:
+		return fmt.Errorf("the file has over %d elements; remove some", maxElements)
 	}
 	e := etree.NewElement(t.Name.Local)
 	e.Space, e.Tag = t.Name.Space, t.Name.Local
