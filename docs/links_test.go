@@ -1,4 +1,3 @@
-// Package docs holds the manual, and a test of its links.
 package docs
 
 import (
@@ -6,7 +5,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"yarnshim/internal/testenv"
@@ -14,26 +12,21 @@ import (
 
 func anchors(text string) (found []string) {
 	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(text, -1) {
-		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
-		found = append(found, strings.ReplaceAll(words, " ", "-"))
+		found = append(found, anchor(heading[1]))
 	}
 	return found
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	pages, err := filepath.Glob("*.md")
-	testenv.Must(t, err)
-	for _, page := range append(pages, "../README.md") {
-		text, err := os.ReadFile(page)
-		testenv.Must(t, err)
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(string(text), -1) {
-			path := page
+	for _, p := range pages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(p.text, -1) {
+			path := p.path
 			if link[1] != "" {
-				path = filepath.Join(filepath.Dir(page), link[1])
+				path = filepath.Join(filepath.Dir(p.path), link[1])
 			}
 			target, _ := os.ReadFile(path)
 			if !testenv.Exists(path) || link[2] != "" && !slices.Contains(anchors(string(target)), link[2]) {
-				t.Errorf("%s: %s", page, link[0])
+				t.Errorf("%s: %s", p.path, link[0])
 			}
 		}
 	}
