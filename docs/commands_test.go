@@ -53,7 +53,12 @@ func scenes() map[string]scene {
 		},
 		"install.md#3-enforce": {
 			before: `hdfs dfs -text '/yarnshim/records/*/node*' >/var/spool/yarnshim/all.jsonl; runuser -u yarnshim yarnshim archive`,
-			after:  `grep -x mode=enforce /etc/hadoop/conf/container-executor.cfg`,
+			after: `cd /etc/hadoop/conf; yarnshim conf get container-executor.cfg yarnshim/mode | grep -x enforce
+				yarnshim conf get yarn-site.xml yarn.nodemanager.container-monitor.process-tree.class | grep -x yarnshim.ProcessTree`,
+		},
+		"install.md#5-go-back": {
+			before: `yarnshim conf enable`,
+			after:  `test "$(cat /etc/hadoop/conf/* | grep -c 'yarnshim\.[A-Z]\|conf enable')" = 0; test ! -L /usr/lib/hadoop-yarn/lib/yarnshim-plugin.jar`,
 		},
 		"archive.md#the-archive": {
 			before: `hdfs dfs -text '/yarnshim/records/*/node*' >/var/spool/yarnshim/all.jsonl; rm -r $HDFS/yarnshim`,
