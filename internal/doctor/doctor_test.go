@@ -52,7 +52,7 @@ func newNode(t *testing.T) *testNode {
 }
 
 func (n *testNode) configure(ours string) {
-	text := fmt.Sprintf("%s=daemon\n[yarnshim]\n%s\ncgroup.parent=self\nstate.dir=%s/state\n", cfg.GroupKey, ours, n.root)
+	text := fmt.Sprintf("%s=daemon\n[yarnshim]\n%s\ncgroup.parent=self\nstate.dir=%s/state\nspool.dir=%[3]s/spool\n", cfg.GroupKey, ours, n.root)
 	testenv.Must(n.t, os.WriteFile(n.config, []byte(text), 0o644))
 }
 
@@ -110,13 +110,19 @@ func TestGuestSoundNodePassesWithARealKill(t *testing.T) {
 		}
 		r.want(t, ok, "passed its limit was killed", "yarnshim-plugin.jar", "memory controller", "Linux ")
 	}
-	left, _ := filepath.Glob(n.root + "/[ls][ot]*/*")
-	live, _ := filepath.Glob(n.root + "/state/live/*")
-	lasting := func(path string) bool {
-		return strings.HasSuffix(path, "/live") || strings.HasSuffix(path, "/live/lock")
-	}
-	if left = slices.DeleteFunc(append(left, live...), lasting); len(left) > 0 { // nor may it count in the totals
-		t.Errorf("the trial left %q", left)
+	n.holdsNoTrace()
+}
+
+// holdsNoTrace requires that a trial has left no folder, no record for the archive, and no count in the totals.
+func (n *testNode) holdsNoTrace() {
+	n.t.Helper()
+	for _, dir := range []string{"/local", "/spool", "/state", "/state/live"} {
+		entries, _ := os.ReadDir(n.root + dir)
+		for _, entry := range entries {
+			if path := dir + "/" + entry.Name(); path != "/state/live" && path != "/state/live/lock" {
+				n.t.Errorf("the trial left %s", path)
+			}
+		}
 	}
 }
 
@@ -125,6 +131,7 @@ func TestObservingNodePassesWithoutAKill(t *testing.T) {
 	n.configure("mode=observe")
 	n.setProperties(map[string]string{"pmem-check-enabled": "true", "resource.memory.enforced": "false"})
 	n.examine(n.command("--json")).want(t, ok, "was observed", "Hadoop enforces")
+	n.holdsNoTrace()
 }
 
 func TestEveryFaultIsListedAndItsFixWorks(t *testing.T) {
