@@ -30,15 +30,15 @@ exec JAVA $HADOOP_OPTS "$@"
 func (c *Cluster) writeTools() (err error) {
 	script := strings.Replace(toolScript, "JAVA", "'"+strings.Join(c.Java(), "' '")+"'", 1)
 	for _, name := range []string{"yarn", "hdfs"} {
-		path := filepath.Join(c.ToolDir(), name)
+		path := filepath.Join(c.toolPath(), name)
 		err = errors.Join(err, publish(path, script), os.Chmod(path, 0o755))
 	}
 	return err
 }
 
-// ToolDir returns a folder for PATH, with `yarn logs|application` and `hdfs dfs|dfsadmin|haadmin|namenode`.
+// toolPath returns a folder for PATH, with `yarn logs|application` and `hdfs dfs|dfsadmin|haadmin|namenode`.
 // They take more JVM options from HADOOP_OPTS.
-func (c *Cluster) ToolDir() string { return c.folder.path(toolDir) }
+func (c *Cluster) toolPath() string { return c.folder.path(toolDir) }
 
 // ConfDir returns the cluster's HADOOP_CONF_DIR.
 func (c *Cluster) ConfDir() string { return c.folder.path(confDir) }
@@ -49,7 +49,7 @@ type Outcome struct {
 	Stdout, Stderr string
 }
 
-// Run runs a command as the daemons' account, inside the cluster's network, with ToolDir on its PATH and
+// Run runs a command as the daemons' account, inside the cluster's network, with toolPath on its PATH and
 // HADOOP_CONF_DIR set. Begin with "env" for other variables. A status other than 0 is no error.
 // If the context ends first, so does the command, but what it has started lasts until Close.
 func (c *Cluster) Run(ctx context.Context, args ...string) (Outcome, error) {

@@ -67,7 +67,7 @@ func (c *Cluster) command(args []string, log string) keeper.Command {
 	return keeper.Command{
 		Args: args,
 		Env: []string{
-			"PATH=" + c.ToolDir() + ":/usr/bin:/bin", "LANG=C.UTF-8", "MALLOC_ARENA_MAX=2",
+			"PATH=" + c.toolPath() + ":/usr/bin:/bin", "LANG=C.UTF-8", "MALLOC_ARENA_MAX=2",
 			"JAVA_HOME=" + c.hadoop.java.home, "HADOOP_HOME=" + c.folder.root, "HADOOP_CONF_DIR=" + c.ConfDir(),
 		},
 		Dir:   c.folder.path("node"),

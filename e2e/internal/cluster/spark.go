@@ -11,17 +11,17 @@ import (
 	"strings"
 )
 
-// SparkVersion is the release that Options.Spark fetches.
-const SparkVersion = "3.5.6"
+// sparkVersion is the release that Options.Spark fetches.
+const sparkVersion = "3.5.6"
 
 // fetchSpark takes PyPI's pyspark, which is a whole Spark with its YARN support.
 func (c *Cluster) fetchSpark(ctx context.Context) error {
 	if !c.options.Spark {
 		return nil
 	}
-	const release = "pyspark==" + SparkVersion
-	dir, err := cached("spark-"+SparkVersion, release, func(dir string) error {
-		c.options.Progress("fetching Spark %s with pip (about 320 MB, once)", SparkVersion)
+	const release = "pyspark==" + sparkVersion
+	dir, err := cached("spark-"+sparkVersion, release, func(dir string) error {
+		c.options.Progress("fetching Spark %s with pip (about 320 MB, once)", sparkVersion)
 		return pipInstall(ctx, dir, "--no-deps", "--no-compile", release)
 	})
 	c.sparkHome = filepath.Join(dir, "pyspark")
