@@ -86,7 +86,7 @@ func (r *archiving) check(operands []string) error {
 
 func (r *archiving) failed(err error) bool {
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "yarnshim archive:", printable.Line(err.Error()))
+		notify("archive", "%v", err)
 		r.status = 1
 	}
 	return err != nil

@@ -12,7 +12,6 @@ import (
 	"yarnshim/internal/conf/data"
 	"yarnshim/internal/conf/release"
 	"yarnshim/internal/conf/sitefile"
-	"yarnshim/internal/printable"
 )
 
 // confCall is one call of a conf command.
@@ -48,9 +47,7 @@ func (c *confCall) run(args []string, least, most int, work func() (status int, 
 	return status
 }
 
-func (c *confCall) note(format string, args ...any) {
-	fmt.Fprintf(os.Stderr, "yarnshim %s: %s\n", c.Name(), printable.Line(fmt.Sprintf(format, args...)))
-}
+func (c *confCall) note(format string, args ...any) { notify(c.Name(), format, args...) }
 
 // choice adds an option that takes one of some words.
 func (c *confCall) choice(into *string, name string, words ...string) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"yarnshim/internal/doctor"
@@ -39,13 +38,7 @@ func doctorCommand(args []string) int {
 	f.StringVar(&o.ClassPath, "classpath", "", "")
 	f.BoolVar(&o.NoTrial, "no-trial", false, "")
 	asJSON := f.Bool("json", false, "")
-	status, ok := f.parse(args, func() error {
-		if f.NArg() > 0 {
-			return fmt.Errorf("%q is not an option", f.Arg(0))
-		}
-		return nil
-	})
-	if !ok {
+	if status, ok := f.parseOptions(args, func() error { return nil }); !ok {
 		return status
 	}
 	report := doctor.Examine(o)

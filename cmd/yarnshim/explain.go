@@ -56,10 +56,10 @@ func explainCommand(args []string) int {
 	err := o.write(e)
 	problems, more := e.WorstProblems()
 	for _, p := range problems {
-		fmt.Fprintln(os.Stderr, "yarnshim explain:", p)
+		notify("explain", "%v", p)
 	}
 	if more > 0 {
-		fmt.Fprintf(os.Stderr, "yarnshim explain: and %d more problems, which --json lists\n", more)
+		notify("explain", "and %d more problems, which --json lists", more)
 	}
 	switch {
 	case err != nil:

@@ -37,6 +37,16 @@ func (f flags) parseMixed(args []string, check func(operands []string) error) (s
 	})
 }
 
+// parseOptions is parse for a command that takes no operands.
+func (f flags) parseOptions(args []string, check func() error) (status int, ok bool) {
+	return f.parseMixed(args, func(operands []string) error {
+		if len(operands) > 0 {
+			return fmt.Errorf("%q is not an option", operands[0])
+		}
+		return check()
+	})
+}
+
 // parse reads the arguments and then runs check. If ok is false, the command must exit with status.
 func (f flags) parse(args []string, check func() error) (status int, ok bool) {
 	err := f.Parse(args)
@@ -50,6 +60,7 @@ func (f flags) parse(args []string, check func() error) (status int, ok bool) {
 		fmt.Print(f.help)
 		return 0, false
 	}
-	fmt.Fprintf(os.Stderr, "yarnshim %s: %v\nSee \"yarnshim %[1]s --help\".\n", f.Name(), err)
+	notify(f.Name(), "%v", err)
+	fmt.Fprintf(os.Stderr, "See \"yarnshim %s --help\".\n", f.Name())
 	return misuse, false
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -39,10 +40,8 @@ func metricsCommand(args []string) int {
 	textfile := f.String("textfile", "", "")
 	f.IntVar(&o.Jobs, "jobs", 0, "")
 	f.StringVar(&o.StateDir, "state-dir", "", "")
-	if status, ok := f.parseMixed(args, func(operands []string) error {
+	if status, ok := f.parseOptions(args, func() error {
 		switch {
-		case len(operands) > 0:
-			return fmt.Errorf("%q is not an option", operands[0])
 		case address != "" && *textfile != "":
 			return errors.New("give --listen or --textfile, not both")
 		case o.Jobs < 0 || o.Jobs > metrics.MaxJobs:
@@ -59,7 +58,7 @@ func metricsCommand(args []string) int {
 }
 
 func writeMetrics(textfile string, o metrics.Options) (status int) {
-	o.Problem = func(err error) { status = min(failure("metrics", err), 1) }
+	o.Problem = func(err error) { status = listProblems(err) }
 	var err error
 	if textfile != "" {
 		err = prometheus.WriteToTextfile(textfile, metrics.Gatherer(o))
@@ -69,11 +68,22 @@ func writeMetrics(textfile string, o metrics.Options) (status int) {
 	return max(status, failure("metrics", err))
 }
 
+// listProblems gives each of several joined errors its line, and returns the exit status.
+func listProblems(err error) int {
+	if err == nil {
+		return 0
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		notify("metrics", "%s", line)
+	}
+	return 1
+}
+
 func serveMetrics(address string, o metrics.Options) error {
 	var last atomic.Value
 	o.Problem = func(err error) {
 		if text := fmt.Sprint(err); last.Swap(text) != text { // not at every scrape
-			failure("metrics", err)
+			listProblems(err)
 		}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -82,6 +92,6 @@ func serveMetrics(address string, o metrics.Options) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "yarnshim metrics: serving http://%s/metrics\n", listener.Addr())
+	notify("metrics", "serving http://%s/metrics", listener.Addr())
 	return metrics.Serve(ctx, listener, metrics.Gatherer(o))
 }

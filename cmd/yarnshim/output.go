@@ -6,17 +6,24 @@ import (
 	"os"
 
 	"golang.org/x/term"
+
+	"yarnshim/internal/printable"
 )
 
 // misuse is the exit status for a call that cannot be used.
 const misuse = 2
+
+// notify writes one line on stderr. What it quotes may come from a job, so all of it is made printable.
+func notify(command, format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "yarnshim %s: %s\n", command, printable.Line(fmt.Sprintf(format, args...)))
+}
 
 // failure reports an error, if there is one, and gives the exit status.
 func failure(command string, err error) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintf(os.Stderr, "yarnshim %s: %v\n", command, err)
+	notify(command, "%v", err)
 	return misuse
 }
 

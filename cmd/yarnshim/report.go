@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"yarnshim/internal/fleet"
-	"yarnshim/internal/printable"
 )
 
 const reportHelp = `Usage: yarnshim report [options] SOURCE...
@@ -62,7 +61,7 @@ func reportCommand(args []string) int {
 	}
 	switch {
 	case err != nil:
-		return failure("report", errors.New(printable.Line(err.Error())))
+		return failure("report", err)
 	case r.Skipped > 0 && r.Containers == 0:
 		return misuse
 	case r.Partial:

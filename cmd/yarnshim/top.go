@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"yarnshim/internal/cfg"
 	"yarnshim/internal/live"
 	"yarnshim/internal/nodemanager"
 	"yarnshim/internal/printable"
@@ -36,10 +37,7 @@ func topCommand(args []string) int {
 	f := newFlags("top", topHelp)
 	once, asJSON, dir := f.Bool("once", false, ""), f.Bool("json", false, ""), f.String("state-dir", "", "")
 	f.Func("sort", "", order.Set)
-	if status, ok := f.parseMixed(args, func(operands []string) error {
-		if len(operands) > 0 {
-			return fmt.Errorf("%q is not an option", operands[0])
-		}
+	if status, ok := f.parseOptions(args, func() error {
 		*dir = stateDir(*dir)
 		return live.Check(*dir)
 	}); !ok {
@@ -72,5 +70,5 @@ func stateDir(named string) string {
 	if settings, err := nodemanager.Settings(); err == nil {
 		return settings.StateDir
 	}
-	return "/run/yarnshim"
+	return cfg.DefaultStateDir
 }

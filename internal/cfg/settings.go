@@ -23,6 +23,9 @@ const GroupKey = "yarn.nodemanager.linux-container-executor.group"
 // DefaultParent is inside the cgroup that the unit yarnshim.service has delegated to it.
 const DefaultParent = "/yarnshim.service/containers"
 
+// DefaultStateDir is state.dir under privilege = setuid.
+const DefaultStateDir = "/run/yarnshim"
+
 // Settings are a file's values, with defaults filled in. docs/settings.md describes each.
 type Settings struct {
 	Group              string
@@ -148,7 +151,7 @@ func (r reading) setter(e Entry) (func(string) error, error) {
 // finish fills in the defaults that depend on privilege, and checks settings against each other.
 func (r reading) finish() error {
 	_, r.ModeStated = r.first[[2]string{ourSection, "mode"}]
-	parent, state := DefaultParent, "/run/yarnshim"
+	parent, state := DefaultParent, DefaultStateDir
 	if r.Unprivileged {
 		parent, state = cgroup.Self, fmt.Sprintf("/tmp/yarnshim-%d", os.Getuid())
 	}
