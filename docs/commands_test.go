@@ -12,16 +12,19 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m, "yarnshim", "container-executor") }
 
-// runElsewhere lists the commands that need the packages or a running systemd, each with the test that does the same.
-func runElsewhere() map[string]string {
-	return map[string]string{
-		"make dist":                           "TestEveryArchitecture",
-		"apt install ./yarnshim_*_amd64.deb":  "TestPackages", // with dpkg
-		"dnf install ./yarnshim-*.x86_64.rpm": "TestPackages", // with rpm
-		"tar xf yarnshim-*-linux-amd64.tar.gz && yarnshim-*/install.sh": "TestPackages",
-		"puppet module install yarnshim-yarnshim-*.tar.gz":              "TestClass",
-		"systemctl daemon-reload":                                       "TestTheUnitsStart",
-		"systemctl restart hadoop-yarn-nodemanager":                     "TestContainersStayGuarded",
+// excuse says why a command is not run here, and which test does the same.
+type excuse struct{ why, test string }
+
+func runElsewhere() map[string]excuse {
+	const needsDist, needsSystemd = "needs what make dist writes", "needs a running systemd"
+	return map[string]excuse{
+		"make dist":                           {"takes minutes", "TestEveryArchitecture"},
+		"apt install ./yarnshim_*_amd64.deb":  {needsDist, "TestPackages"}, // with dpkg
+		"dnf install ./yarnshim-*.x86_64.rpm": {needsDist, "TestPackages"}, // with rpm
+		"tar xf yarnshim-*-linux-amd64.tar.gz && yarnshim-*/install.sh": {needsDist, "TestPackages"},
+		"puppet module install yarnshim-yarnshim-*.tar.gz":              {needsDist, "TestClass"},
+		"systemctl daemon-reload":                                       {needsSystemd, "TestTheUnitsStart"},
+		"systemctl restart hadoop-yarn-nodemanager":                     {needsSystemd, "TestContainersStayGuarded"},
 	}
 }
 
@@ -32,7 +35,10 @@ func startsTests(line string) bool {
 	})
 }
 
-func (c command) runsHere() bool { return runElsewhere()[c.line] == "" && !startsTests(c.line) }
+func (c command) runsHere() bool {
+	_, excused := runElsewhere()[c.line]
+	return !excused && !startsTests(c.line)
+}
 
 // scene has the scripts that come before and after an example, where the usual node and a status of 0 are not enough.
 type scene struct{ before, after string }

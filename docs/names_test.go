@@ -33,9 +33,9 @@ func TestNamesExist(t *testing.T) {
 			}
 		}
 	}
-	for line, test := range runElsewhere() {
-		if err := c.accepts(test); err != nil {
-			t.Errorf("%s is left to %s: %v", line, test, err)
+	for line, e := range runElsewhere() {
+		if err := hasTest(c.tests, "^"+e.test+"$"); err != nil {
+			t.Errorf("%s %s, and so is left to another test: %v", line, e.why, err)
 		}
 	}
 }
