@@ -19,8 +19,6 @@ func TestWithPlugin(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			n := startNode(t, pluginOptions(version))
 			if whole(version) {
-				// It comes first. A NodeManager killed between an earlier container's SIGTERM and
-				// SIGKILL leaves a note in state.dir, which takes minutes to expire.
 				t.Run("restart", func(t *testing.T) { restart(t, n) })
 			}
 			t.Run("monitor", func(t *testing.T) { monitorFigures(t, n) })

@@ -120,6 +120,16 @@ func (f folder) stateEntries() (found []string) {
 	return found
 }
 
+// expireClaims does at once what the executor does after 15 minutes. A NodeManager that is killed between a
+// container's signal 15 and its signal 9 leaves a note that the second is due, which is no fault.
+func (f folder) expireClaims() error {
+	claims, err := filepath.Glob(f.path(stateDir, "kill-due.*"))
+	for _, claim := range claims {
+		err = errors.Join(err, os.RemoveAll(claim))
+	}
+	return err
+}
+
 // ScratchDir returns a folder that the caller, the daemons and jobs can all write to.
 func (c *Cluster) ScratchDir() string { return c.folder.path(scratchDir) }
 

@@ -116,7 +116,10 @@ func (c *Cluster) StartNodeManager(ctx context.Context) error {
 	if err := c.nodeManager.Start(); err != nil {
 		return err
 	}
-	return c.awaitYARN(ctx)
+	if err := c.awaitYARN(ctx); err != nil {
+		return err
+	}
+	return c.folder.expireClaims()
 }
 
 // SpoolDirs returns each node's spool.dir. They belong to the daemons' account.
