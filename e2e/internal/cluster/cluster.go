@@ -97,6 +97,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if options.Progress == nil {
 		options.Progress = func(string, ...any) {}
 	}
+	if options.ownNetwork() && os.Geteuid() != 0 { // before the wait for the lock, and Spark's download
+		return nil, fmt.Errorf("a network namespace is %w: it needs root", ErrUnavailable)
+	}
 	c := &Cluster{options: options, port: new(atomic.Int32), daemons: new(sync.Map)}
 	c.port.Store(firstPort + rand.Int32N(5000))
 	for _, step := range []func(context.Context) error{
@@ -111,11 +114,10 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	return c, nil
 }
 
+func (o Options) ownNetwork() bool { return o.MapReduce || o.Spark }
+
 func (c *Cluster) startKeeper(ctx context.Context) (err error) {
-	ownNetwork := c.options.MapReduce || c.options.Spark
-	if ownNetwork && os.Geteuid() != 0 {
-		return fmt.Errorf("a network namespace is %w: it needs root", ErrUnavailable)
-	}
+	ownNetwork := c.options.ownNetwork()
 	c.cgroups = planCgroups(filepath.Base(c.folder.root))
 	charge := keeper.Charge{Dir: c.folder.root, Cgroups: c.cgroups.v1Dirs(), OwnNetwork: ownNetwork}
 	c.keeper, err = keeper.Start(ctx, charge, c.lock, c.cgroups.scopeCommand(ctx))
