@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -65,15 +65,19 @@ func (g *Group) openCounters() (err error) {
 	return err
 }
 
+// reread makes a raw call, since waking the runtime's monitor thread would cost more than the reading.
+// The kernel gives the whole of such a file to one call that has room for it.
 func (g *Group) reread(f *os.File) ([]byte, error) {
 	for {
-		n, err := f.ReadAt(g.buffer, 0)
-		if errors.Is(err, io.EOF) {
+		n, _, errno := unix.RawSyscall6(unix.SYS_PREAD64, f.Fd(), uintptr(unsafe.Pointer(&g.buffer[0])), uintptr(len(g.buffer)), 0, 0, 0)
+		switch {
+		case errno != 0 && errno != unix.EINTR:
+			return nil, errno
+		case errno == 0 && int(n) < len(g.buffer):
 			return g.buffer[:n], nil
-		} else if err != nil {
-			return nil, err
+		case errno == 0:
+			g.buffer = make([]byte, 2*n)
 		}
-		g.buffer = make([]byte, 2*n)
 	}
 }
 

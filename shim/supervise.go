@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"yarnshim/internal/clock"
 	"yarnshim/internal/guard"
 	"yarnshim/internal/live"
 	"yarnshim/internal/record"
@@ -39,7 +40,7 @@ func (l *launch) supervise(plan stage.Plan) int {
 }
 
 func (s *supervisor) Terms(fresh bool) guard.Terms {
-	if !fresh && time.Since(s.refreshed) < time.Second {
+	if !fresh && clock.Since(s.refreshed) < 3*time.Second-clock.Beat/2 {
 		return s.terms.Terms
 	}
 	if s.refreshed = time.Now(); !s.ending {

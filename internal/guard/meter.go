@@ -77,7 +77,7 @@ func Members(c Container) ([]procfs.Process, error) {
 
 // Fleeting reports whether p is a fork too young for Hadoop's formulas to count.
 func Fleeting(p procfs.Process) bool {
-	return p.Forked && clock(unix.CLOCK_BOOTTIME)-p.Started < time.Second
+	return p.Forked && readClock(unix.CLOCK_BOOTTIME)-p.Started < time.Second
 }
 
 // scan is one reading of every process's smaps.
@@ -124,12 +124,12 @@ func explainUnreadable(err error) error {
 func Cost(work func()) time.Duration {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	start := clock(unix.CLOCK_THREAD_CPUTIME_ID)
+	start := readClock(unix.CLOCK_THREAD_CPUTIME_ID)
 	work()
-	return clock(unix.CLOCK_THREAD_CPUTIME_ID) - start
+	return readClock(unix.CLOCK_THREAD_CPUTIME_ID) - start
 }
 
-func clock(id int32) time.Duration {
+func readClock(id int32) time.Duration {
 	var t unix.Timespec
 	_ = unix.ClockGettime(id, &t) // cannot fail for a valid clock
 	return time.Duration(t.Nano())

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"yarnshim/cgroup"
+	"yarnshim/internal/clock"
 	"yarnshim/procfs"
 )
 
@@ -51,7 +52,7 @@ func (l look) charge(a Accounting, u procfs.Usage) uint64 {
 
 const (
 	shortestPause = 50 * time.Millisecond
-	quietPause    = 200 * time.Millisecond // what it slows to, however near the limit, while nothing grows
+	quietPause    = clock.Beat // what it slows to, however near the limit, while nothing grows
 	longestPause  = time.Second
 
 	fastestGrowth = 8 << 30   // bytes a second

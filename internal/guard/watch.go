@@ -3,6 +3,8 @@ package guard
 import (
 	"syscall"
 	"time"
+
+	"yarnshim/internal/clock"
 )
 
 // watch is the enforcement loop's state.
@@ -27,12 +29,13 @@ type watch struct {
 
 // run returns when the container is over its limit, or has ended.
 func (w *watch) run() *Overrun {
-	timer := time.NewTimer(0)
-	defer timer.Stop()
+	alarm := clock.NewAlarm()
+	defer alarm.Close()
+	alarm.Set(0)
 	for {
 		var finished *scan
 		select {
-		case <-timer.C:
+		case <-alarm.C:
 		case s := <-w.scanning:
 			finished, w.scanning, w.scanned, w.scanCost = &s, nil, time.Now(), s.cost
 			w.report(s.err)
@@ -55,7 +58,7 @@ func (w *watch) run() *Overrun {
 		if !w.exited.IsZero() {
 			pause = min(pause, quietPause)
 		}
-		timer.Reset(pause)
+		alarm.Set(pause)
 	}
 }
 
@@ -101,7 +104,7 @@ func (w *watch) judge(terms Terms, l look, finished *scan) *Overrun {
 		}
 		return nil
 	}
-	if l.most > limit && w.scanning == nil && time.Since(w.scanned) >= scanGap(w.scanCost, limit, l.counters != nil && l.likely > limit) {
+	if l.most > limit && w.scanning == nil && clock.Since(w.scanned) >= scanGap(w.scanCost, limit, l.counters != nil && l.likely > limit) {
 		w.scanning = w.meter.background()
 	}
 	return nil

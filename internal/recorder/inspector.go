@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"yarnshim/internal/clock"
 	"yarnshim/internal/guard"
 	"yarnshim/internal/record"
 	"yarnshim/procfs"
@@ -82,15 +83,16 @@ func (in *inspector) run() {
 			in.r.Log.Warn("the record will lack detail, through a fault in yarnshim", "fault", fault, "stack", string(debug.Stack()))
 		}
 	}()
-	timer := time.NewTimer(shortestGap)
-	defer timer.Stop()
+	alarm := clock.NewAlarm()
+	defer alarm.Close()
+	alarm.Set(shortestGap)
 	for changed := in.changed; ; {
 		select {
 		case <-changed:
 			changed = nil
-			timer.Reset(in.pace.surveyed + in.pace.surveyGap(true, len(in.members)) - in.age())
+			alarm.Set(in.pace.surveyed + in.pace.surveyGap(true, len(in.members)) - in.age())
 			continue
-		case <-timer.C:
+		case <-alarm.C:
 			in.inspect(false)
 		case <-in.urged:
 			in.inspect(true)
@@ -103,11 +105,11 @@ func (in *inspector) run() {
 			return
 		}
 		changed = in.changed
-		timer.Reset(in.pace.surveyGap(false, len(in.members)))
+		alarm.Set(in.pace.surveyGap(false, len(in.members)))
 	}
 }
 
-func (in *inspector) age() time.Duration { return time.Since(in.r.Start.Time) }
+func (in *inspector) age() time.Duration { return clock.Since(in.r.Start.Time) }
 
 func (in *inspector) inspect(urged bool) {
 	now := in.survey()

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"yarnshim/internal/clock"
 	"yarnshim/internal/guard"
 	"yarnshim/internal/identity"
 	"yarnshim/internal/logging"
@@ -58,7 +59,9 @@ func New(o Options) *Recorder {
 	return r
 }
 
-func (r *Recorder) now() record.Millis { return record.Millis(time.Since(r.Start.Time).Milliseconds()) }
+func (r *Recorder) now() record.Millis {
+	return record.Millis(clock.Since(r.Start.Time).Milliseconds())
+}
 
 // update runs a change, unless the record is finished.
 func (r *Recorder) update(change func()) {

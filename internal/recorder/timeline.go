@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	tailLength  record.Millis = 10_000 // before the end, every sample of this long is kept
-	tailSamples               = 256
-	tailSplits                = 4
-	mostJVMs                  = 4 // at a time, and in a window
-	mostEvents                = 1000
+	tailLength  = record.Millis(10_000) // before the end, every sample of this long is kept
+	tailSamples = 256
+	tailSplits  = 4
+	mostJVMs    = 4 // at a time, and in a window
+	mostEvents  = 1000
 )
 
 // windowLength grows with age, so that a record grows with the logarithm of a container's life.

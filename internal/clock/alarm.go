@@ -1,0 +1,92 @@
+package clock
+
+import (
+	"os"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Beat spaces the moments at which the alarms of every process on a node ring. A CPU that serves many in
+// a row has left its idle state once, and has their code in its caches.
+const Beat = 250 * time.Millisecond
+
+// Alarm is a timer that can ring early, and never rings late on purpose. One goroutine may use it at a time.
+//
+// Its system calls are raw, since any other kind wakes the runtime's monitor thread. None of them can block.
+type Alarm struct {
+	C     chan struct{}
+	file  *os.File // a timerfd, which the runtime's poller watches
+	fd    uintptr
+	timer *time.Timer // stands in if the kernel gives no timerfd
+}
+
+// NewAlarm returns an alarm that is not set. Close must be called.
+func NewAlarm() *Alarm {
+	a := &Alarm{C: make(chan struct{}, 1)}
+	if !a.listen() {
+		a.timer = time.AfterFunc(time.Hour, a.ring)
+		a.timer.Stop()
+	}
+	return a
+}
+
+func (a *Alarm) listen() bool {
+	fd, err := unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC)
+	if err != nil {
+		return false
+	}
+	a.fd, a.file = uintptr(fd), os.NewFile(uintptr(fd), "alarm")
+	poller, err := a.file.SyscallConn()
+	if err != nil || a.file.SetDeadline(time.Time{}) != nil { // which says that the poller has not taken it
+		return false
+	}
+	go func() {
+		var expiries uint64
+		_ = poller.Read(func(fd uintptr) (done bool) { // ends at Close
+			if _, _, errno := unix.RawSyscall(unix.SYS_READ, fd, uintptr(unsafe.Pointer(&expiries)), 8); errno == 0 {
+				a.ring()
+			}
+			return false
+		})
+	}()
+	return true
+}
+
+func (a *Alarm) ring() {
+	select {
+	case a.C <- struct{}{}:
+	default:
+	}
+}
+
+// Set replaces the time at which the alarm rings. A wait of a Beat or more is cut back to end on one.
+func (a *Alarm) Set(wait time.Duration) {
+	select {
+	case <-a.C:
+	default:
+	}
+	if a.timer != nil {
+		a.timer.Reset(wait / speed)
+		return
+	}
+	var now unix.Timespec
+	_, _, _ = unix.RawSyscall(unix.SYS_CLOCK_GETTIME, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&now)), 0) // cannot fail
+	when := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(due(time.Duration(now.Nano())*speed, wait) / speed))}
+	_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, a.fd, unix.TFD_TIMER_ABSTIME, uintptr(unsafe.Pointer(&when)), 0, 0, 0) // nor can this
+}
+
+func due(now, wait time.Duration) time.Duration {
+	if wait < Beat {
+		return now + max(wait, 0)
+	}
+	return (now + wait).Truncate(Beat)
+}
+
+// Close stops the alarm for good.
+func (a *Alarm) Close() {
+	if a.file.Close(); a.timer != nil {
+		a.timer.Stop()
+	}
+}

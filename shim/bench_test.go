@@ -1,0 +1,197 @@
+package shim
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"yarnshim/internal/testenv"
+	"yarnshim/internal/workload"
+)
+
+// spread reports samples as the three metrics that "make bench" reads.
+func spread(b *testing.B, name string, samples []float64) {
+	slices.Sort(samples)
+	b.ReportMetric(samples[len(samples)/2], name+"-median")
+	b.ReportMetric(samples[0], name+"-least")
+	b.ReportMetric(samples[len(samples)-1], name+"-greatest")
+	b.ReportMetric(0, "ns/op")
+}
+
+func millis(work func()) float64 {
+	start := time.Now()
+	work()
+	return time.Since(start).Seconds() * 1000
+}
+
+// used adds up the time on a CPU, and the wake-ups, of every thread of some calls.
+func used(calls ...*call) (cpu time.Duration, wakes int) {
+	for _, c := range calls {
+		files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", c.cmd.Process.Pid))
+		for _, file := range files {
+			var ran, waited, times int
+			text, _ := os.ReadFile(file)
+			_, err := fmt.Sscan(string(text), &ran, &waited, &times)
+			testenv.Must(c.t, err)
+			cpu, wakes = cpu+time.Duration(ran), wakes+times
+		}
+	}
+	return cpu, wakes
+}
+
+func (c *call) anonMiB() float64 {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", c.cmd.Process.Pid))
+	testenv.Must(c.t, err)
+	_, rest, _ := strings.Cut(string(text), "Pss_Anon:")
+	var kib float64
+	_, err = fmt.Sscan(rest, &kib)
+	testenv.Must(c.t, err)
+	return kib / 1024
+}
+
+// crowd starts steady containers of three processes and 512 MiB, and stops them when the benchmark ends.
+func (r *rig) crowd(n int) (boxes []*box, calls []*call) {
+	for range n {
+		b := r.box("sleep 3600 & sleep 3600 & touch up; wait").resize(512 * testenv.Scale)
+		boxes, calls = append(boxes, b), append(calls, b.running())
+	}
+	r.t.Cleanup(func() {
+		for i, b := range boxes {
+			b.signal(9)
+			calls[i].wait()
+		}
+	})
+	return boxes, calls
+}
+
+// BenchmarkSteadySupervisors is for profiling: it needs no NodeManager.
+func BenchmarkSteadySupervisors(b *testing.B) {
+	const n, seconds = 100, 24
+	_, calls := newRig(b).crowd(n)
+	time.Sleep(25 * time.Second)
+	cpu, wakes := used(calls...)
+	time.Sleep(seconds * time.Second)
+	cpuAfter, wakesAfter := used(calls...)
+	b.ReportMetric(float64((cpuAfter-cpu).Microseconds())/n/seconds, "µs/s")
+	b.ReportMetric(float64(wakesAfter-wakes)/n/seconds, "wakes/s")
+	b.ReportMetric(calls[0].anonMiB(), "MiB")
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkCalls times a launch of "true" in turn with the bare script, and signal 0, on an empty node and a full one.
+func BenchmarkCalls(b *testing.B) {
+	for _, others := range []int{1, 100} {
+		b.Run(strconv.Itoa(others), func(b *testing.B) {
+			r := newRig(b)
+			running, _ := r.crowd(others)
+			pid := strconv.Itoa(running[0].pid())
+			time.Sleep(time.Duration(others) * 100 * time.Millisecond)
+			var bare, launches, signals []float64
+			for range 41 {
+				box := r.box("true")
+				bare = append(bare, millis(func() { testenv.Must(b, exec.Command("/bin/bash", box.private+"/script").Run()) }))
+				launches = append(launches, millis(func() { box.launch().want(0) }))
+				signals = append(signals, millis(func() { r.as("2", pid, "0").want(0) }))
+				testenv.Must(b, os.RemoveAll(box.private))
+				time.Sleep(100 * time.Millisecond) // the kernel makes a cgroup's first member wait less if another has just moved
+			}
+			spread(b, "bare-ms", bare)
+			spread(b, "launch-ms", launches)
+			spread(b, "signal-ms", signals)
+		})
+	}
+}
+
+// installHurried installs an executor whose clock runs fast, and whose runtime is told of 128 cores.
+func (r *rig) installHurried(speed int) {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	testenv.Must(r.t, err)
+	dir, overlay := r.t.TempDir(), map[string]string{}
+	for file, change := range map[string][2]string{
+		"../internal/clock/speed.go":                                 {"const speed = 1", fmt.Sprint("const speed = ", speed)},
+		strings.TrimSpace(string(root)) + "/src/runtime/os_linux.go": {"= getCPUCount()", "= 128"},
+	} {
+		if !strings.Contains(r.read(file), change[0]) {
+			r.t.Fatalf("%s no longer has %q", file, change[0])
+		}
+		overlay[file] = filepath.Join(dir, filepath.Base(file))
+		r.write(0, 0o644, overlay[file], strings.Replace(r.read(file), change[0], change[1], 1))
+	}
+	text, err := json.Marshal(map[string]any{"Replace": overlay})
+	testenv.Must(r.t, err)
+	r.write(0, 0o644, dir+"/overlay.json", string(text))
+	r.t.Setenv("GOFLAGS", "-overlay="+dir+"/overlay.json")
+	program, err := testenv.Build(dir, "container-executor")
+	testenv.Must(r.t, err)
+	r.install(program)
+}
+
+// BenchmarkNineHours follows a busy JVM and its child, and reads the supervisor's memory through the ninth hour.
+func BenchmarkNineHours(b *testing.B) {
+	const hour = 10 * time.Second
+	r := newRig(b)
+	r.installHurried(int(time.Hour / hour))
+	steps := strings.Repeat(" garbage=20 churn=20 sleep=200", 1000)
+	box := r.sparkBox(workload.JavaClasses(b), "spark.app.name=long\n", "-Xmx256m Jobs 'start=touch up; sleep 3600'"+steps).resize(1024 * testenv.Scale)
+	c := box.running()
+	time.Sleep(8 * hour)
+	var samples []float64
+	for range 41 {
+		time.Sleep(hour / 40)
+		samples = append(samples, c.anonMiB())
+	}
+	box.signal(9)
+	c.want(exitKilled)
+	if got := r.records(box.recordFile())[0]; got.End.T.Duration() < 9*time.Hour || len(got.JVMs) < 500 {
+		b.Fatalf("the record covers %v, with %d readings of the JVM", got.End.T.Duration(), len(got.JVMs))
+	}
+	spread(b, "MiB", samples)
+}
+
+// mapAndUnmap holds 8 GiB and maps, fills and unmaps 256 MiB in a loop. It prints the percentage of the time
+// in which it neither ran nor waited for a CPU.
+const mapAndUnmap = `import mmap, time
+def filled(size): return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
+def asleep():
+    time.thread_time()  # brings the kernel's count up to date
+    return time.monotonic() - sum(map(int, open('/proc/thread-self/schedstat').read().split()[:2])) / 1e9
+kept = filled(8 << 30)
+open('up', 'w').close()
+start, before = time.monotonic(), asleep()
+while time.monotonic() < start + 40:
+    regions = [filled(4 << 20) for _ in range(64)]
+    for region in regions: region.close()
+print(100 * (asleep() - before) / (time.monotonic() - start))
+`
+
+// BenchmarkStall also reports the supervisor's CPU time, which bounds the stall on a kernel that locks the
+// whole address space for smaps.
+func BenchmarkStall(b *testing.B) {
+	r := newRig(b)
+	r.write(0, 0o644, r.root+"/job.py", mapAndUnmap)
+	percent := func(text string) float64 {
+		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		testenv.Must(b, err)
+		return n
+	}
+	bare := exec.Command("/usr/bin/python3", r.root+"/job.py")
+	bare.Dir = b.TempDir()
+	out, err := bare.Output()
+	testenv.Must(b, err)
+	b.ReportMetric(percent(string(out)), "bare-%")
+
+	c := r.box("/usr/bin/python3 " + r.root + "/job.py").resize(10240 * testenv.Scale).running()
+	before, _ := used(c)
+	time.Sleep(39 * time.Second)
+	after, _ := used(c)
+	b.ReportMetric(percent(c.want(0).stdout.String()), "guarded-%")
+	b.ReportMetric(100*(after-before).Seconds()/39, "supervisor-%")
+	b.ReportMetric(0, "ns/op")
+}
