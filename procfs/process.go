@@ -7,6 +7,8 @@ import (
 	"os"
 	"strconv"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Process is what a process's stat file says. Reading it takes none of the process's memory locks.
@@ -56,12 +58,19 @@ func (f FS) memoryDir(p Process) string {
 }
 
 func readStat(dir string, id int) (p Process, threads int, err error) {
-	text, err := os.ReadFile(dir + "/stat")
+	// This is read more than any other file, and os.ReadFile would make ten system calls.
+	fd, err := unix.Open(dir+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return p, 0, err
+		return p, 0, &os.PathError{Op: "open", Path: dir + "/stat", Err: err}
 	}
-	if p, threads, err = parseStat(text, id); err != nil {
-		return p, 0, fmt.Errorf("%s/stat: %w", dir, err)
+	defer unix.Close(fd)
+	var text [1024]byte // the fields that we need end within 600 bytes
+	n, err := unix.Read(fd, text[:])
+	if err == nil {
+		p, threads, err = parseStat(text[:n], id)
+	}
+	if err != nil {
+		return Process{}, 0, fmt.Errorf("%s/stat: %w", dir, err)
 	}
 	return p, threads, nil
 }

@@ -127,11 +127,15 @@ func (n *node) admit(runAs string) (identity.User, error) {
 	if n.Unprivileged {
 		return n.caller, nil
 	}
-	if err := cmp.Or(n.checkName(runAs), n.checkGroup()); err != nil {
+	if err := n.checkName(runAs); err != nil {
 		return identity.User{}, err
 	}
+	group := make(chan error)
+	go func() { group <- n.checkGroup() }()
 	found, err := n.directory().User(runAs)
-	if err == nil {
+	if refusal := <-group; refusal != nil { // a caller who is refused learns nothing of the user
+		return identity.User{}, refusal
+	} else if err == nil {
 		err = n.checkAccount(runAs, found)
 	}
 	return found.User, err

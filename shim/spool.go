@@ -19,7 +19,8 @@ import (
 func (n *node) spool(r *record.Record) (dropped bool, err error) {
 	dir := cmp.Or(n.SpoolDir, spool.DefaultDir)
 	owner, err := n.spoolOwner(dir)
-	if n.SpoolDir == "" && (errors.Is(err, fs.ErrNotExist) || n.Unprivileged && (err != nil || owner.UID != os.Geteuid())) {
+	absent := errors.Is(err, fs.ErrNotExist) || n.Unprivileged && (err != nil || owner.UID != os.Geteuid())
+	if n.SpoolDir == "" && absent {
 		return false, nil
 	} else if err != nil {
 		return true, fmt.Errorf("spool.dir %q cannot be used: %w", dir, err)

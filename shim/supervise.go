@@ -14,8 +14,10 @@ import (
 // supervisor is the guard's view of a launch.
 type supervisor struct {
 	*launch
+	thrift    thrift
 	refreshed time.Time
-	ending    bool // the loop is about to stop, so no more beats are due
+	rest      time.Duration // from then until the next Bar
+	ending    bool          // the loop is about to stop, so no more beats are due
 	warned    bool
 	condemn   sync.WaitGroup
 }
@@ -40,12 +42,13 @@ func (l *launch) supervise(plan stage.Plan) int {
 }
 
 func (s *supervisor) Terms(fresh bool) guard.Terms {
-	if !fresh && clock.Since(s.refreshed) < 3*time.Second-clock.Beat/2 {
+	if !fresh && clock.Since(s.refreshed) < s.rest {
 		return s.terms.Terms
 	}
-	if s.refreshed = time.Now(); !s.ending {
+	if s.refreshed, s.rest = time.Now(), clock.Until(clock.Bar); !s.ending {
 		s.entry.Beat()
 		s.publish()
+		s.thrift.practise(clock.Since(s.recording.Start.Time))
 	}
 	before := s.terms.Terms
 	if err := s.terms.refresh(fresh); err != nil && !s.warned {

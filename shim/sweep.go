@@ -15,7 +15,7 @@ import (
 	"yarnshim/internal/state"
 )
 
-// stuckAfter is how long an enforcement loop may miss its beats, which come about every second.
+// stuckAfter is how long an enforcement loop may miss its beats, which come every few seconds.
 const stuckAfter = 30 * time.Second
 
 // liveContainer is a container whose supervisor lived when this call began.

@@ -8,10 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Beat spaces the moments at which the alarms of every process on a node ring. A CPU that serves many in
-// a row has left its idle state once, and has their code in its caches.
-const Beat = 250 * time.Millisecond
-
 // Alarm is a timer that can ring early, and never rings late on purpose. One goroutine may use it at a time.
 //
 // Its system calls are raw, since any other kind wakes the runtime's monitor thread. None of them can block.
@@ -61,7 +57,8 @@ func (a *Alarm) ring() {
 	}
 }
 
-// Set replaces the time at which the alarm rings. A wait of a Beat or more is cut back to end on one.
+// Set replaces the time at which the alarm rings. A wait of a Beat or more is cut back to end on one,
+// and a wait of whole Bars to end on a Bar.
 func (a *Alarm) Set(wait time.Duration) {
 	select {
 	case <-a.C:
@@ -71,15 +68,16 @@ func (a *Alarm) Set(wait time.Duration) {
 		a.timer.Reset(wait / speed)
 		return
 	}
-	var now unix.Timespec
-	_, _, _ = unix.RawSyscall(unix.SYS_CLOCK_GETTIME, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&now)), 0) // cannot fail
-	when := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(due(time.Duration(now.Nano())*speed, wait) / speed))}
-	_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, a.fd, unix.TFD_TIMER_ABSTIME, uintptr(unsafe.Pointer(&when)), 0, 0, 0) // nor can this
+	when := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(due(Now(), wait) / speed))}
+	_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, a.fd, unix.TFD_TIMER_ABSTIME, uintptr(unsafe.Pointer(&when)), 0, 0, 0) // cannot fail
 }
 
 func due(now, wait time.Duration) time.Duration {
-	if wait < Beat {
+	switch {
+	case wait < Beat:
 		return now + max(wait, 0)
+	case wait%Bar == 0:
+		return (now + wait).Truncate(Bar)
 	}
 	return (now + wait).Truncate(Beat)
 }

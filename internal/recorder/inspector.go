@@ -113,7 +113,7 @@ func (in *inspector) age() time.Duration { return clock.Since(in.r.Start.Time) }
 
 func (in *inspector) inspect(urged bool) {
 	now := in.survey()
-	if in.pace.surveyed = in.age(); urged || in.pace.scanDue(now, in.awaitsCounters()) {
+	if in.pace.survey(in.age(), now); urged || in.pace.scanDue(now, in.awaitsCounters()) {
 		in.pace.spend(now, guard.Cost(func() { in.scan() }))
 	}
 }

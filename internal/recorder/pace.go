@@ -3,17 +3,18 @@ package recorder
 import (
 	"time"
 
+	"yarnshim/internal/clock"
 	"yarnshim/internal/record"
 	"yarnshim/internal/size"
 )
 
 const (
 	shortestGap   = 50 * time.Millisecond
-	steadySurveys = 3 * time.Second // as often as Hadoop's monitor looks
+	steadyAfter   = 5 * clock.Bar // with no move in held memory or RSS
 	gapPerProcess = 5 * time.Millisecond
 
 	// A scan stalls the job's own mmap calls. So scans get this share of the time, of which some can be saved up.
-	scanShare   = 200
+	scanShare   = 400
 	scanCredit  = 100 * time.Millisecond
 	steadyScans = time.Minute
 )
@@ -23,15 +24,30 @@ type pace struct {
 	surveyed, scanned time.Duration
 	credit            time.Duration // as it was after the last scan
 	atScan            record.Sample
+
+	moved  time.Duration // when a survey last found a move
+	atMove record.Sample
 }
 
 func moved(from, to uint64) bool { return max(from, to)-min(from, to) > max(from/50, 4*size.MiB) }
 
+func anyMoved(from, to record.Sample) bool {
+	return moved(from.Held, to.Held) || moved(from.RSS, to.RSS)
+}
+
+func (p *pace) survey(age time.Duration, now record.Sample) {
+	if p.surveyed = age; anyMoved(p.atMove, now) {
+		p.moved, p.atMove = age, now
+	}
+}
+
 // surveyGap is short at first, so that a JVM which fails at once is still seen.
 func (p *pace) surveyGap(changing bool, processes int) time.Duration {
-	gap := min(p.surveyed/4, steadySurveys)
+	gap := min(p.surveyed/4, clock.Bar)
 	if changing {
 		gap /= 6
+	} else if p.surveyed-p.moved >= steadyAfter {
+		gap = 3 * clock.Bar
 	}
 	return max(gap, shortestGap, time.Duration(processes)*gapPerProcess)
 }
@@ -47,10 +63,10 @@ func (p *pace) scanDue(now record.Sample, newJVM bool) bool {
 		return false
 	case newJVM || p.scanned == 0:
 		return true
-	case moved(p.atScan.Held, now.Held) || moved(p.atScan.RSS, now.RSS):
+	case anyMoved(p.atScan, now):
 		return since >= min(p.surveyed/5, 5*time.Second)
 	}
-	return since >= min(p.surveyed/2, steadyScans)
+	return since >= min(p.surveyed/4*3, steadyScans)
 }
 
 func (p *pace) spend(now record.Sample, cost time.Duration) {

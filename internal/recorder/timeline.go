@@ -15,6 +15,8 @@ const (
 	tailSplits  = 4
 	mostJVMs    = 4 // at a time, and in a window
 	mostEvents  = 1000
+
+	longestUnwritten record.Millis = 15_000 // short windows in which nothing moves are written together
 )
 
 // windowLength grows with age, so that a record grows with the logarithm of a container's life.
@@ -29,6 +31,8 @@ type timeline struct {
 	kept record.Record
 	text []byte // not yet written
 	job  record.Job
+
+	written record.Sample // the latest when text was last written
 
 	window
 	samples []record.Sample // the last ones, whether kept or not
@@ -66,8 +70,11 @@ func (t *timeline) write() {
 func (t *timeline) sample(s record.Sample) {
 	if s.T >= t.ends {
 		t.closeWindow()
-		t.write()
 		t.ends = s.T + windowLength(s.T)
+		if anyMoved(t.written, s) || s.T-t.written.T >= min(s.T/4, longestUnwritten) {
+			t.write()
+			t.written = s
+		}
 	}
 	if !t.sampled || s.Held >= t.mostHeld.Held {
 		t.mostHeld = s

@@ -80,8 +80,13 @@ func (d Dir) Create(id string, c Container) (*Entry, error) {
 }
 
 func (d Dir) open(id string, flags int) (*Entry, error) {
-	file, err := os.OpenFile(filepath.Join(d.path, id), flags|os.O_RDWR|unix.O_NOFOLLOW, 0o600)
-	return &Entry{ID: id, file: file}, err
+	// Every call opens every entry, and os.OpenFile would offer each to the poller.
+	path := filepath.Join(d.path, id)
+	fd, err := unix.Open(path, flags|unix.O_RDWR|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return &Entry{ID: id, file: os.NewFile(uintptr(fd), path)}, nil
 }
 
 // Lock reports whether the entry is now ours, and still in the folder.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -73,9 +74,10 @@ func (e *Entry) Save() error {
 
 // Load reads the entry's Container again.
 func (e *Entry) Load() error {
-	text, err := io.ReadAll(io.NewSectionReader(e.file, 0, 1<<20))
+	text := bytes.NewBuffer(make([]byte, 0, 3<<10))
+	_, err := text.ReadFrom(io.NewSectionReader(e.file, 0, 1<<20))
 	if err == nil {
-		e.Container, err = parse(text)
+		e.Container, err = parse(text.Bytes())
 	}
 	return err
 }
@@ -85,10 +87,10 @@ func parse(text []byte) (c Container, err error) {
 	if len(text) >= len(formatLine) && !bytes.HasPrefix(text, []byte(formatLine)) {
 		return c, ErrNewer
 	}
-	for line := range bytes.Lines(text[min(len(header), len(text)):]) {
-		var next Container
-		if json.Unmarshal(line, &next) == nil {
-			c = next
+	for _, line := range slices.Backward(slices.Collect(bytes.Lines(text[min(len(header), len(text)):]))) {
+		var last Container
+		if json.Unmarshal(line, &last) == nil {
+			return last, nil
 		}
 	}
 	return c, nil

@@ -20,6 +20,7 @@ final class SizeFile {
 
   // The NodeManager does not tell its executor of a resize, so the size is polled.
   private static final long POLL_MILLIS = 100;
+  private static final int POLLS_ON_TRUST = 30;
   private static final Set<SizeFile> FOLLOWED = ConcurrentHashMap.newKeySet();
 
   static {
@@ -28,7 +29,7 @@ final class SizeFile {
       thread.setDaemon(true);
       return thread;
     }).scheduleWithFixedDelay(
-        () -> FOLLOWED.forEach(SizeFile::update), POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
+        () -> FOLLOWED.forEach(SizeFile::poll), POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
   }
 
   private final Path file;
@@ -37,6 +38,8 @@ final class SizeFile {
 
   // Guarded by this.
   private long writtenBytes = -1;
+  private Object writtenToken;
+  private int polls;
   private boolean failing;
   private boolean stopped;
 
@@ -80,14 +83,23 @@ final class SizeFile {
     FOLLOWED.remove(this);
   }
 
+  // A resize replaces the token, which costs far less to compare than the size does to decode.
+  private synchronized void poll() {
+    if (container.getContainerTokenIdentifier() != writtenToken || ++polls % POLLS_ON_TRUST == 0) {
+      update();
+    }
+  }
+
   // Never throws. That would end the polling, or fail a launch that the binary may allow.
   private synchronized void update() {
     try {
+      Object token = container.getContainerTokenIdentifier();
       long bytes = container.getResource().getMemorySize() << 20;
       if (!stopped && bytes != writtenBytes) {
         write(bytes);
         writtenBytes = bytes;
       }
+      writtenToken = token;
       failing = false;
     } catch (IOException | RuntimeException e) {
       if (!failing) {
