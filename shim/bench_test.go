@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"yarnshim/cgroup"
+	"yarnshim/internal/state"
 	"yarnshim/internal/testenv"
 	"yarnshim/internal/workload"
 )
@@ -85,25 +87,41 @@ func BenchmarkSteadySupervisors(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
+func (b *box) group() *cgroup.Group {
+	dir, err := state.Open(b.state(), true)
+	testenv.Must(b.t, err)
+	entry, err := dir.Find(b.id)
+	testenv.Must(b.t, err)
+	defer entry.Close()
+	group, err := cgroup.Open(*entry.Cgroup)
+	testenv.Must(b.t, err)
+	return group
+}
+
 // BenchmarkCalls times a launch of "true" in turn with the bare script, and signal 0, on an empty node and a full one.
 func BenchmarkCalls(b *testing.B) {
 	for _, others := range []int{1, 100} {
 		b.Run(strconv.Itoa(others), func(b *testing.B) {
 			r := newRig(b)
 			running, _ := r.crowd(others)
-			pid := strconv.Itoa(running[0].pid())
+			pid := running[0].pid()
+			group := running[0].group()
+			defer group.Close()
 			time.Sleep(time.Duration(others) * 100 * time.Millisecond)
-			var bare, launches, signals []float64
+			var bare, launches, signals, moves []float64
 			for range 41 {
 				box := r.box("true")
 				bare = append(bare, millis(func() { testenv.Must(b, exec.Command("/bin/bash", box.private+"/script").Run()) }))
 				launches = append(launches, millis(func() { box.launch().want(0) }))
-				signals = append(signals, millis(func() { r.as("2", pid, "0").want(0) }))
+				signals = append(signals, millis(func() { r.as("2", strconv.Itoa(pid), "0").want(0) }))
 				testenv.Must(b, os.RemoveAll(box.private))
-				time.Sleep(100 * time.Millisecond) // the kernel makes a cgroup's first member wait less if another has just moved
+				time.Sleep(100 * time.Millisecond) // the kernel waits less to move a process if it has just moved another
+				moves = append(moves, millis(func() { testenv.Must(b, group.Add(pid)) }))
+				time.Sleep(100 * time.Millisecond)
 			}
 			spread(b, "bare-ms", bare)
 			spread(b, "launch-ms", launches)
+			spread(b, "move-ms", moves)
 			spread(b, "signal-ms", signals)
 		})
 	}

@@ -22,7 +22,10 @@ func allRows() []row {
 	return []row{
 		monitorRow(),
 		stopRow(),
+		sizeRow(),
+		callsRow(),
 		sparkRow(),
+		stallRow(),
 		rereadRow(),
 		smallestRow(),
 		verdictsRow(),

@@ -39,3 +39,15 @@ func TestAFailedRowFailsTheRunAndSparesTheOthers(t *testing.T) {
 		t.Errorf("the rows ran %d and %d times: %v", bad, good, err)
 	}
 }
+
+func TestReadMetrics(t *testing.T) {
+	got := map[string]series{}
+	add := func(name string, value float64) { got[name] = append(got[name], value) }
+	const out = "BenchmarkCalls\nBenchmarkCalls/100 \t 1\t 9 ms-greatest\t 1 ms-least\t 2.5 ms-median\nBenchmarkStall \t 1\t 0.2 bare-%\nPASS\n"
+	if !readMetrics(out, add) || len(got) != 2 || got["100/ms"].format("ms") != "2.5 ms (1 to 9)" || got["bare-%"].format("") != "0.2" {
+		t.Errorf("got %v", got)
+	}
+	if readMetrics("BenchmarkStall\n    bench_test.go:9: it needs root\n--- SKIP: BenchmarkStall\nPASS\n", add) {
+		t.Error("a benchmark that was skipped counts as measured")
+	}
+}

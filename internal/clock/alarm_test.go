@@ -21,6 +21,14 @@ func TestLongWaitsEndOnABeatAndNoneIsLengthened(t *testing.T) {
 	}
 }
 
+func TestWaitsOfWholeBarsEndOnABar(t *testing.T) {
+	for _, c := range [][3]time.Duration{{7*Bar + time.Millisecond, Bar, 8 * Bar}, {8*Bar - Beat, 3 * Bar, 10 * Bar}, {Bar + 2*Beat, Bar + Beat, 2*Bar + 3*Beat}} {
+		if got := due(c[0], c[1]); got != c[2] {
+			t.Errorf("%v after %v is due at %v, not %v", c[1], c[0], got, c[2])
+		}
+	}
+}
+
 func checkRings(t *testing.T, a *Alarm) {
 	t.Helper()
 	defer a.Close()
