@@ -97,10 +97,10 @@ func TestCausesInRealJVMs(t *testing.T) {
 		"an exception":               {17, "-Xmx64m", []string{"sleep=500", "churn=200", "gc", "throw"}, record.Failed, diagnose.None},
 		"an exception as it grows":   {8, "-Xms8m,-Xmx128m,-XX:+UseParallelGC", []string{"sleep=500", "heap=40", "throw"}, record.Failed, diagnose.None},
 		"a heap as large as it":      {17, "-Xmx248m,-XX:+UseG1GC", []string{"heap=235", "sleep=60000"}, record.KilledMemory, diagnose.HeapTooLarge},
-		"the default heap":           {17, "-XX:+UseG1GC", []string{"heap=400"}, record.KilledMemory, diagnose.HeapTooLarge},
+		"the default heap":           {17, "-XX:+UseG1GC", []string{"heap=400", "sleep=60000"}, record.KilledMemory, diagnose.HeapTooLarge},
 		"too large, no hsperfdata":   {17, "-Xmx248m,-XX:+UseG1GC,-XX:-UsePerfData", []string{"heap=235", "sleep=60000"}, record.KilledMemory, diagnose.HeapTooLarge},
-		"direct buffers":             {17, "-Xmx128m,-XX:MaxDirectMemorySize=1g", []string{"heap=80", "direct=400"}, record.KilledMemory, diagnose.Native},
-		"direct, no hsperfdata":      {17, "-Xmx128m,-XX:MaxDirectMemorySize=1g,-XX:+PerfDisableSharedMem", []string{"heap=80", "direct=400"}, record.KilledMemory, diagnose.Native},
+		"direct buffers":             {17, "-Xmx128m,-XX:MaxDirectMemorySize=1g", []string{"heap=80", "direct=400", "sleep=60000"}, record.KilledMemory, diagnose.Native},
+		"direct, no hsperfdata":      {17, "-Xmx128m,-XX:MaxDirectMemorySize=1g,-XX:+PerfDisableSharedMem", []string{"heap=80", "direct=400", "sleep=60000"}, record.KilledMemory, diagnose.Native},
 		"a Python tracker":           {17, "-Xmx64m", []string{"heap=30", "run=" + growingPython}, record.KilledMemory, diagnose.Python},
 		"another child":              {17, "-Xmx64m", []string{"heap=30", "run=" + hog}, record.KilledMemory, diagnose.ChildProcess},
 		"shared memory beside ZGC":   {25, "-Xmx64m,-XX:+UseZGC", []string{"heap=30", "run=" + strings.Replace(hog, "hold 400", "-scale 2 memfd", 1)}, record.KilledMemory, diagnose.SharedMemory},
@@ -126,8 +126,8 @@ func TestAdviceMendsTheJob(t *testing.T) {
 		sameSize     bool
 	}{
 		"a heap too small":          {64, 256, []string{"sleep=500", "heap=90"}, false},
-		"a heap full of garbage":    {250, 256, []string{"sleep=500", "heap=2", "direct=24", "gc", "churn=3000"}, true},
-		"buffers beside the heap":   {64, 128, []string{"direct=150"}, false},
+		"a heap full of garbage":    {250, 256, []string{"sleep=500", "heap=2", "direct=24", "gc", "churn=3000", "sleep=1500"}, true},
+		"buffers beside the heap":   {64, 128, []string{"direct=150", "sleep=1500"}, false},
 		"a container far too large": {1024, 2048, []string{"heap=40", "sleep=1500"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
