@@ -12,6 +12,10 @@
 // Always give -count=1: the go command cannot see that the result depends on
 // the inner packages, and would repeat an old one.
 //
+// The guest is emulated, because a host that is itself virtual may open
+// /dev/kvm and then never start the kernel. Where KVM works,
+// YARNSHIM_GUEST_ACCEL=kvm uses it.
+//
 // TestSystemd, behind the build tag systemd, boots a Debian system instead and
 // needs root. YARNSHIM_GUEST_RELEASE chooses its release, such as trixie.
 //

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -60,7 +61,7 @@ func (m machine) qemuArguments(initramfs string) []string {
 	kernelArguments := fmt.Sprintf("console=ttyS0 loglevel=5 panic=-1 no_timer_check mitigations=off guest_seconds=%d %s",
 		int(m.timeout.Seconds()), strings.Join(m.arguments, " "))
 	return []string{
-		"-accel", "kvm", "-accel", "tcg", // the first that works
+		"-accel", cmp.Or(os.Getenv("YARNSHIM_GUEST_ACCEL"), "tcg"),
 		"-smp", "2", "-m", strconv.Itoa(m.memoryMiB),
 		"-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
 		"-serial", "file:console", "-serial", "file:results",
