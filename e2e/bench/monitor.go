@@ -19,6 +19,7 @@ const (
 
 	settling    = 19 * time.Second // a window opens after the monitor's next pass
 	leastWindow = 7 * time.Second  // and closes after the first pass beyond this
+	wholeCycle  = time.Minute      // or this, for supervisors, which do some of their work only so often
 	noise       = 1.2              // the most by which two costs may differ and count as the same
 )
 
@@ -131,14 +132,16 @@ func (f *fleet) measure(ctx context.Context, name string) (float64, error) {
 func (f *fleet) window(ctx context.Context) (from, to cpuTimes, err error) {
 	nodeManager := f.cluster.NodeManagerPID()
 	meter, err := newCPUMeter(nodeManager)
+	length := leastWindow
 	if err == nil && f.node == yarnshim {
+		length = wholeCycle
 		err = meter.findSupervisors(nodeManager, len(f.containers))
 	}
 	if err == nil {
 		from, err = meter.readAfterPass(ctx)
 	}
 	if err == nil {
-		err = sleep(ctx, leastWindow)
+		err = sleep(ctx, length)
 	}
 	if err == nil {
 		to, err = meter.readAfterPass(ctx)
