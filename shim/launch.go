@@ -160,10 +160,7 @@ func (l *launch) prepare() (plan stage.Plan, err error) {
 	if err := l.private.writePID(l.leader.PID); err != nil {
 		return plan, fail(exitPIDFile, "cannot write the pid file: %w", err)
 	}
-	u, err := l.admit(l.runAs)
-	if err == nil {
-		err = l.confine()
-	}
+	u, err := l.admitWhile(l.runAs, l.confine) // the kernel is slow to move a process
 	if err == nil && l.trafficFile != "" {
 		err = l.shapeTraffic(l.trafficFile)
 	}
