@@ -160,7 +160,10 @@ func (l *launch) prepare() (plan stage.Plan, err error) {
 	if err := l.private.writePID(l.leader.PID); err != nil {
 		return plan, fail(exitPIDFile, "cannot write the pid file: %w", err)
 	}
-	u, err := l.admitWhile(l.runAs, l.confine) // the kernel is slow to move a process
+	u, err := l.admit(l.runAs)
+	if err == nil {
+		err = l.confine()
+	}
 	if err == nil && l.trafficFile != "" {
 		err = l.shapeTraffic(l.trafficFile)
 	}

@@ -124,36 +124,21 @@ type users struct {
 
 // admit checks the caller and the account, and returns the identity to work as.
 func (n *node) admit(runAs string) (identity.User, error) {
-	return n.admitWhile(runAs, func() error { return nil })
-}
-
-// admitWhile does other slow work during the account's look-up, once the caller has been checked. That work
-// must not depend on the account, and its error counts only if the account is admitted.
-func (n *node) admitWhile(runAs string, meanwhile func() error) (identity.User, error) {
 	if n.Unprivileged {
-		return n.caller, meanwhile()
+		return n.caller, nil
 	}
 	if err := n.checkName(runAs); err != nil {
 		return identity.User{}, err
 	}
-	var found account.Account
-	admitted := make(chan error)
-	go func() {
-		var err error
-		if found, err = n.directory().User(runAs); err == nil {
-			err = n.checkAccount(runAs, found)
-		}
-		admitted <- err
-	}()
-	var failure error
-	refusal := n.checkGroup()
-	if refusal == nil {
-		failure = meanwhile()
+	group := make(chan error)
+	go func() { group <- n.checkGroup() }()
+	found, err := n.directory().User(runAs)
+	if refusal := <-group; refusal != nil { // a caller who is refused is told nothing of the user
+		return identity.User{}, refusal
+	} else if err == nil {
+		err = n.checkAccount(runAs, found)
 	}
-	if err := cmp.Or(refusal, <-admitted, failure); err != nil { // a caller who is refused learns nothing of the account
-		return identity.User{}, err
-	}
-	return found.User, nil
+	return found.User, err
 }
 
 func (n *node) checkName(name string) error {

@@ -16,7 +16,7 @@ type supervisor struct {
 	*launch
 	thrift    thrift
 	refreshed time.Time
-	rest      time.Duration // from then until the next Bar
+	rest      time.Duration // from then until the next refresh
 	ending    bool          // the loop is about to stop, so no more beats are due
 	warned    bool
 	condemn   sync.WaitGroup
@@ -42,10 +42,10 @@ func (l *launch) supervise(plan stage.Plan) int {
 }
 
 func (s *supervisor) Terms(fresh bool) guard.Terms {
-	if !fresh && clock.Since(s.refreshed) < s.rest {
+	if !fresh && clock.Since(s.refreshed) < s.rest && !s.terms.outgrown() {
 		return s.terms.Terms
 	}
-	if s.refreshed, s.rest = time.Now(), clock.Until(clock.Bar); !s.ending {
+	if s.refreshed, s.rest = time.Now(), clock.Until(s.terms.period()); !s.ending {
 		s.entry.Beat()
 		s.publish()
 		s.thrift.practise(clock.Since(s.recording.Start.Time))

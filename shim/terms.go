@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"yarnshim/cgroup"
+	"yarnshim/internal/clock"
 	"yarnshim/internal/guard"
 	"yarnshim/internal/size"
 )
@@ -62,6 +63,18 @@ func (t *terms) limitNode() error {
 	}
 	return nil
 }
+
+// period spaces the refreshes. The guard asks for a fresh one before a kill, but the kernel does not, so they
+// come sooner where the NodeManager may write a limit.
+func (t *terms) period() time.Duration {
+	if t.launch.home.place.Adopted {
+		return time.Second
+	}
+	return clock.Bar
+}
+
+// outgrown reports whether our kernel limit was set for a size that has since been replaced.
+func (t *terms) outgrown() bool { return t.ownLimit && t.plugin && !t.size.current() }
 
 // refresh reads the sources again. Before a kill it is fresh, and then waits longer and reads the cfg too.
 func (t *terms) refresh(fresh bool) error {

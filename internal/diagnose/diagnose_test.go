@@ -280,3 +280,18 @@ func FuzzDiagnosis(f *testing.F) {
 	f.Add(r.Marshal())
 	f.Fuzz(checkForged)
 }
+
+func TestCPUThatWasNotReadAgainIsNotIdleness(t *testing.T) {
+	for phase := record.Millis(0); phase < 9000; phase += 500 {
+		for stops, idle := range map[record.Millis]bool{100_000: false, 70_000: true} {
+			d := Container(run{size: 4096, parts: record.Parts{Native: 1000}, outcome: record.KilledByYARN, change: func(r *record.Record) {
+				for i, s := range r.Samples {
+					r.Samples[i].CPU = min(max(0, s.T-(s.T+phase)%9000), stops)
+				}
+			}}.record())
+			if (d.IdleSince != nil) != idle {
+				t.Errorf("busy until %d ms, and read at phase %d: idle since %v", stops, phase, d.IdleSince)
+			}
+		}
+	}
+}

@@ -98,5 +98,5 @@ func (f *facts) idleSince() (since record.Millis, idle bool) {
 		}
 		since = s.T
 	}
-	return since, last.T-since >= shortest
+	return since, last.T-since > max(shortest, record.CPULag(last.T))
 }

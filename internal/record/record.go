@@ -92,6 +92,10 @@ type Job struct {
 	OOMHook      bool   `json:"oom_hook,omitempty"` // it is set to end itself on an OutOfMemoryError
 }
 
+// CPULag is how long the CPU in the samples of a container of this age can go without being read again.
+// Only one of thousands of processes is read less often.
+func CPULag(age Millis) Millis { return min(age/3*2, 10_000) }
+
 // Sample is a cheap reading of the whole container, in bytes.
 type Sample struct {
 	T      Millis `json:"t"`

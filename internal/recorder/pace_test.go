@@ -45,3 +45,11 @@ func TestSurveysSlowDownOnlyWhileNothingMoves(t *testing.T) {
 		}
 	}
 }
+
+func TestSurveysKeepWithinTheLagThatDiagnosisAllows(t *testing.T) {
+	for p := (pace{surveyed: time.Second}); p.surveyed < time.Minute; p.surveyed += clock.Beat {
+		if gap := p.surveyGap(false, 100); gap > record.CPULag(record.Millis(p.surveyed.Milliseconds())).Duration() {
+			t.Errorf("at %v the gap is %v", p.surveyed, gap)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.container.Container;
 import org.slf4j.Logger;
@@ -20,26 +21,31 @@ final class SizeFile {
 
   // The NodeManager does not tell its executor of a resize, so the size is polled.
   private static final long POLL_MILLIS = 100;
-  private static final int POLLS_ON_TRUST = 30;
+  private static final long FULL_POLL_MILLIS = 1000;
   private static final Set<SizeFile> FOLLOWED = ConcurrentHashMap.newKeySet();
 
   static {
+    // Decoding a size is dear. Comparing tokens is cheap, but waits for the container's lock.
+    every(POLL_MILLIS, SizeFile::updateIfTokenChanged);
+    every(FULL_POLL_MILLIS, SizeFile::update);
+  }
+
+  private static void every(long millis, Consumer<SizeFile> poll) {
     Executors.newSingleThreadScheduledExecutor(task -> {
       Thread thread = new Thread(task, "yarnshim container sizes");
       thread.setDaemon(true);
       return thread;
-    }).scheduleWithFixedDelay(
-        () -> FOLLOWED.forEach(SizeFile::poll), POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
+    }).scheduleWithFixedDelay(() -> FOLLOWED.forEach(poll), millis, millis, TimeUnit.MILLISECONDS);
   }
 
   private final Path file;
   private final Container container;
   private final String allocation;
 
+  private Object token; // only one thread uses it
+
   // Guarded by this.
   private long writtenBytes = -1;
-  private Object writtenToken;
-  private int polls;
   private boolean failing;
   private boolean stopped;
 
@@ -83,9 +89,10 @@ final class SizeFile {
     FOLLOWED.remove(this);
   }
 
-  // A resize replaces the token, which costs far less to compare than the size does to decode.
-  private synchronized void poll() {
-    if (container.getContainerTokenIdentifier() != writtenToken || ++polls % POLLS_ON_TRUST == 0) {
+  private void updateIfTokenChanged() {
+    Object now = container.getContainerTokenIdentifier(); // a resize replaces it
+    if (now != token) {
+      token = now;
       update();
     }
   }
@@ -93,13 +100,11 @@ final class SizeFile {
   // Never throws. That would end the polling, or fail a launch that the binary may allow.
   private synchronized void update() {
     try {
-      Object token = container.getContainerTokenIdentifier();
       long bytes = container.getResource().getMemorySize() << 20;
       if (!stopped && bytes != writtenBytes) {
         write(bytes);
         writtenBytes = bytes;
       }
-      writtenToken = token;
       failing = false;
     } catch (IOException | RuntimeException e) {
       if (!failing) {
