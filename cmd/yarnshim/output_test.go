@@ -10,6 +10,8 @@ import (
 	"yarnshim/internal/testenv"
 )
 
+func TestMain(m *testing.M) { testenv.Main(m, "yarnshim") }
+
 func TestTopsJSONCannotActOnATerminal(t *testing.T) {
 	dir := t.TempDir()
 	status, err := live.Open(dir, "container_17_0001_01_000001")
