@@ -18,7 +18,7 @@ func TestBinaryAlone(t *testing.T) {
 			continue
 		}
 		t.Run(version, func(t *testing.T) {
-			n := startNode(t, cluster.Options{Version: version, Profile: cluster.BinaryAlone, Properties: map[string]string{treeKey: hadoopsTree}})
+			n := startNode(t, cluster.Options{Version: version, Profile: cluster.BinaryAlone})
 			n.together(t, cases{"survival": survival, "kill": killWithoutPlugin, "adoption": adoption})
 			t.Run("observe", func(t *testing.T) { observingKeepsKernelLimit(t, n) })
 			n.finish(t)

@@ -35,7 +35,7 @@ func allNodes() []node {
 
 func (n node) options(spark bool) cluster.Options {
 	const nm, monitor = "yarn.nodemanager.", "yarn.nodemanager.container-monitor."
-	o := cluster.Options{Version: cluster.DefaultVersion, Profile: cluster.RSSPolling, OptimizedNodeManager: true}
+	o := cluster.Options{Version: cluster.DefaultVersion, Profile: cluster.RSSPolling, ForMeasuring: true}
 	switch n {
 	case defaults: // undoes the profile
 		o.Properties = map[string]string{nm + "resource.memory.enforced": "true", nm + "vmem-check-enabled": "true"}
@@ -48,7 +48,6 @@ func (n node) options(spark bool) cluster.Options {
 		o.Spark, o.HDFS = spark, spark
 	case yarnshim:
 		o.Profile, o.Spark, o.HDFS = cluster.Plugin, spark, spark
-		o.Properties = map[string]string{monitor + "process-tree.class": "yarnshim.ProcessTree"}
 	case kernelLimit:
 		o.Profile = cluster.BinaryAlone
 	}

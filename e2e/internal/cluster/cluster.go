@@ -34,8 +34,7 @@ const (
 	Plugin Profile = iota
 	// BinaryAlone is yarnshim under Hadoop's own LinuxContainerExecutor and memory cgroup handler.
 	BinaryAlone
-	// RSSPolling is Hadoop's own monitor, with no yarnshim. An orphan escapes it more easily here
-	// than on a real node, because the orphan's new parent is the keeper and not process 1.
+	// RSSPolling is Hadoop's own monitor, with no yarnshim. Every orphan escapes it, unless ForMeasuring is set.
 	RSSPolling
 )
 
@@ -66,8 +65,9 @@ type Options struct {
 	Spark bool
 	// NoYARN leaves out the ResourceManager, the NodeManager and the executor.
 	NoYARN bool
-	// OptimizedNodeManager leaves the NodeManager's JVM its optimizing compiler, for measuring what it costs.
-	OptimizedNodeManager bool
+	// ForMeasuring makes the node more like a real one. The NodeManager's JVM keeps its optimizing compiler, and
+	// an orphan goes to process 1, where alone Hadoop's monitor finds it. So an orphan must end by itself.
+	ForMeasuring bool
 	// Properties are added to yarn-site.xml, and win over the harness's own.
 	Properties map[string]string
 	// Progress, if set, is told of each slow step.
@@ -119,7 +119,7 @@ func (o Options) ownNetwork() bool { return o.MapReduce || o.Spark }
 func (c *Cluster) startKeeper(ctx context.Context) (err error) {
 	ownNetwork := c.options.ownNetwork()
 	c.cgroups = planCgroups(filepath.Base(c.folder.root))
-	charge := keeper.Charge{Dir: c.folder.root, Cgroups: c.cgroups.v1Dirs(), OwnNetwork: ownNetwork}
+	charge := keeper.Charge{Dir: c.folder.root, Cgroups: c.cgroups.v1Dirs(), OwnNetwork: ownNetwork, LeaveOrphans: c.options.ForMeasuring}
 	c.keeper, err = keeper.Start(ctx, charge, c.lock, c.cgroups.scopeCommand(ctx))
 	if errors.Is(err, os.ErrPermission) && ownNetwork {
 		return fmt.Errorf("a network namespace is %w: %w", ErrUnavailable, err)

@@ -33,6 +33,7 @@ func (c *Cluster) profileProperties() (properties, error) {
 	p[nm+"linux-container-executor.path"] = c.Executor()
 	if c.options.Profile == BinaryAlone {
 		p[nm+"container-executor.class"] = "org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor"
+		delete(p, nm+"container-monitor.process-tree.class")
 	}
 	if c.options.Profile == BinaryAlone || c.options.CPUCgroups {
 		p[nm+"resource."+c.handlerController()+".enabled"] = "true"

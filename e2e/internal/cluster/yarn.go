@@ -89,7 +89,7 @@ func (c *Cluster) launchYARN(context.Context) (err error) {
 }
 
 func (c *Cluster) nodeManagerOptions() []string {
-	if c.options.OptimizedNodeManager {
+	if c.options.ForMeasuring {
 		return []string{"-XX:TieredStopAtLevel=4"} // the later option wins
 	}
 	return nil

@@ -25,6 +25,8 @@ type Charge struct {
 	Cgroups []string // removed at the end, with those beneath them, if they exist
 	// OwnNetwork puts every process in a network namespace that has only loopback. It needs root.
 	OwnNetwork bool
+	// LeaveOrphans adopts none before the clean-up, so those must end by themselves.
+	LeaveOrphans bool
 }
 
 // Command is a process to start.

@@ -28,12 +28,21 @@ func Serve() error {
 	}
 	answer(0, prepare(charge))
 	serve(decodeCommands(requests), signals)
-	return cleanUp(charge)
+	return errors.Join(adoptOrphans(), cleanUp(charge))
+}
+
+func adoptOrphans() error {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("become a subreaper: %w", err)
+	}
+	return nil
 }
 
 func prepare(charge Charge) error {
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("become a subreaper: %w", err)
+	if !charge.LeaveOrphans {
+		if err := adoptOrphans(); err != nil {
+			return err
+		}
 	}
 	if charge.OwnNetwork {
 		return raiseLoopback()
