@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"syscall"
 	"testing"
 
@@ -49,6 +50,8 @@ func kill(t *testing.T, n *node) {
 	}
 	reason, advice := diagnosis.Brief()
 	testenv.Contains(t, diagnostics, "anonymous memory", `"workload"`, "own allocations took", reason, advice)
+	// Only a node with no cgroups adds this line, which is as long as the path that it names.
+	diagnostics = regexp.MustCompile(`No cgroup could be made .*\n`).ReplaceAllString(diagnostics, "")
 	if len(diagnostics) >= 1000 { // with what YARN itself adds
 		t.Errorf("the diagnostics have %d characters:\n%s", len(diagnostics), diagnostics)
 	}
