@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"yarnshim/internal/conf/enable"
 	"yarnshim/internal/conf/lint"
@@ -118,9 +119,9 @@ func confDisable(args []string) int {
 		next, err := node.Disabled()
 		if err != nil {
 			return 0, err
-		} else if next.Calls() {
-			c.note(`nothing was written: %s names yarnshim in lines that "yarnshim conf enable" did not write; change %s and %s where they were set`,
-				node.Site.Path, lint.ClassKey, lint.PathKey)
+		} else if keys := lint.KeysNamingYarnshim(next.Site); keys != nil {
+			c.note(`nothing was written: %s names yarnshim in lines that "yarnshim conf enable" did not write; change these where they were set: %s`,
+				node.Site.Path, strings.Join(keys, ", "))
 			return 1, nil
 		}
 		return 0, c.disable(node, next, *keepCfg)

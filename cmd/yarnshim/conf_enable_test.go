@@ -61,11 +61,14 @@ func confEnableRefuses(o operator) {
 	rendered, _ := o.conf(0, "render --profile yarnshim")
 	o.write("rendered.xml", rendered)
 	o.write("own.xml", ownSite)
+	o.write("tree.xml", ownSite)
+	o.conf(0, "set tree.xml "+nmPrefix+"container-monitor.process-tree.class=yarnshim.ProcessTree")
 	o.write("including.xml", `<configuration><include href="own.xml"/></configuration>`)
 	before := o.files()
 	o.says(1, "enable --mode observe", "[smaps-measures-zero]", "nothing was written")
 	o.says(2, "enable including.xml", "is final in this included file")
-	o.says(1, "disable rendered.xml", "did not write")
+	o.says(1, "disable rendered.xml", "did not write", "container-executor.class", "process-tree.class")
+	o.says(1, "disable tree.xml", "were set: "+nmPrefix+"container-monitor.process-tree.class")
 	o.unchanged(before)
 }
 

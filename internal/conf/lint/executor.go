@@ -48,6 +48,18 @@ func (c *checker) linuxExecutor() bool { return !IsDefaultClass(c.text(ClassKey)
 // CallsYarnshim reports whether a file names the plugin, or an executor beneath a folder named yarnshim.
 func CallsYarnshim(site *sitefile.File) bool { return newChecker(Subject{Site: site}).ours }
 
+// KeysNamingYarnshim lists the properties that must change before yarnshim can be removed.
+func KeysNamingYarnshim(site *sitefile.File) (keys []string) {
+	c := newChecker(Subject{Site: site})
+	if c.ours {
+		keys = []string{ClassKey, PathKey}
+	}
+	if c.text(treeKey) == pluginTree {
+		keys = append(keys, treeKey)
+	}
+	return keys
+}
+
 // callsYarnshim does not go by the cfg, whose section may outlast a return to Hadoop's binary.
 func (c *checker) callsYarnshim() bool {
 	path := c.text(PathKey)
