@@ -56,10 +56,10 @@ func executorRow(name, benchmark string, rounds int, lines func(of func(string) 
 			cmd := exec.CommandContext(ctx, "go", "test", "-run=^$", "-bench=^Benchmark"+benchmark+"$", "-benchtime=1x", "-cpu=1", "-v", "./shim")
 			out, err := cmd.CombinedOutput()
 			if err != nil {
-				return fmt.Errorf("Benchmark%s: %w\n%s", benchmark, err, out)
+				return fmt.Errorf("the benchmark %s: %w\n%s", benchmark, err, out)
 			}
 			if !readMetrics(string(out), t.add) {
-				return fmt.Errorf("Benchmark%s measured nothing\n%s", benchmark, out)
+				return fmt.Errorf("the benchmark %s measured nothing\n%s", benchmark, out)
 			}
 			return nil
 		},
