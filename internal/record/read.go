@@ -67,6 +67,9 @@ func (p *parser) take(text []byte) error {
 		return nil
 	}
 	line, err := p.decode(text)
+	if err == nil && line.Start != nil {
+		_, err = line.Start.Time.MarshalText() // Go reads zones, such as +24:00, that it will not write
+	}
 	switch p.lines++; {
 	case line.Format > Format:
 		return fmt.Errorf("format %d: %w", line.Format, ErrNewer)

@@ -67,6 +67,15 @@ func TestLaterAdditionsAreSkipped(t *testing.T) {
 	}
 }
 
+func TestAStartThatCouldNotBeWrittenAgainIsDamage(t *testing.T) {
+	for _, zone := range []string{"+24:00", "-24:00", "+23:60"} {
+		forged := strings.Replace(fixture(t), `Z"`, zone+`"`, 1)
+		if records, err := readAll(forged); len(records) != 0 || err == nil || !strings.Contains(err.Error(), "damaged") {
+			t.Errorf("%s: %d records, %v", zone, len(records), err)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(fixture(f))
 	f.Fuzz(func(t *testing.T, text string) {
