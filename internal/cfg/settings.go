@@ -26,6 +26,9 @@ const DefaultParent = "/yarnshim.service/containers"
 // DefaultStateDir is state.dir under privilege = setuid.
 const DefaultStateDir = "/run/yarnshim"
 
+// DefaultBans is banned.users where the file does not set it, as in Hadoop's binary.
+func DefaultBans() []string { return []string{"yarn", "mapred", "hdfs", "bin"} }
+
 // Settings are a file's values, with defaults filled in. docs/settings.md describes each.
 type Settings struct {
 	Group              string
@@ -79,7 +82,7 @@ func Parse(name, text string) (*Settings, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	r := reading{name: name, first: map[[2]string]Entry{}, Settings: &Settings{
-		MinUID: 1000, BannedUsers: []string{"yarn", "mapred", "hdfs", "bin"},
+		MinUID: 1000, BannedUsers: DefaultBans(),
 		Mode: guard.Enforce, Accounting: guard.Smaps,
 		StopTimeout: 10 * time.Minute, LookupTimeout: 30 * time.Second, SpoolLimitBytes: size.GiB,
 	}}

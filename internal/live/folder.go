@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"yarnshim/internal/flock"
 )
 
 const (
@@ -39,14 +41,10 @@ func exclusively(stateDir string, change func(dir string) error) error {
 		return err
 	}
 	defer lock.Close()
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(time.Millisecond) {
-		switch err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
-		case err == nil:
-			return change(dir)
-		case !errors.Is(err, unix.EWOULDBLOCK) || time.Now().After(deadline):
-			return fmt.Errorf("lock %s: %w", lock.Name(), err)
-		}
+	if err := flock.Within(lock, lockPatience); err != nil {
+		return fmt.Errorf("lock %s: %w", lock.Name(), err)
 	}
+	return change(dir)
 }
 
 // own marks a status file as a living supervisor's until it is closed. Only a descriptor that is

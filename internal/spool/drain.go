@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"yarnshim/internal/flock"
 )
 
 // Lock keeps other archivers out until the file is closed or the process ends. Put takes no notice of it.
@@ -16,18 +18,13 @@ func Lock(dir string, patience time.Duration) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for giveUp := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
-		switch err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
-		case err == nil:
-			return f, nil
-		case errors.Is(err, syscall.EWOULDBLOCK) && time.Now().Before(giveUp):
-			continue
-		case errors.Is(err, syscall.EWOULDBLOCK):
-			err = fmt.Errorf("another archiver is still at work on it after %v", patience)
-		}
-		f.Close()
-		return nil, &os.PathError{Op: "lock", Path: dir, Err: err}
+	if err = flock.Within(f, patience); err == nil {
+		return f, nil
+	} else if errors.Is(err, syscall.EWOULDBLOCK) {
+		err = fmt.Errorf("another archiver is still at work on it after %v", patience)
 	}
+	f.Close()
+	return nil, &os.PathError{Op: "lock", Path: dir, Err: err}
 }
 
 // Recount gives the room of removed records back to Put, and clears away what killed writers left.

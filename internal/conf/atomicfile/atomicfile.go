@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"yarnshim/internal/flock"
 )
 
 // MaxBytes is the largest file that is read.
@@ -107,14 +109,11 @@ func lock(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(lockTimeout); ; time.Sleep(5 * time.Millisecond) {
-		if err = unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
-			return dir, nil
-		} else if !errors.Is(err, unix.EWOULDBLOCK) || time.Now().After(deadline) {
-			dir.Close()
-			return nil, fmt.Errorf("lock %s: %w; see lslocks for who holds it", path, err)
-		}
+	if err := flock.Within(dir, lockTimeout); err != nil {
+		dir.Close()
+		return nil, fmt.Errorf("lock %s: %w; see lslocks for who holds it", path, err)
 	}
+	return dir, nil
 }
 
 func (at place) replace(content []byte, like *os.File) error {

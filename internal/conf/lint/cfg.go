@@ -103,14 +103,12 @@ func (c *checker) cfgSpelling() {
 	}
 }
 
-func builtInBans() []string { return []string{"yarn", "mapred", "hdfs", "bin"} }
-
 func (c *checker) bannedUsers() {
 	s := c.settings()
 	if s == nil {
 		return
 	}
-	dropped := slices.DeleteFunc(builtInBans(), func(user string) bool {
+	dropped := slices.DeleteFunc(cfg.DefaultBans(), func(user string) bool {
 		return slices.Contains(s.BannedUsers, user) || slices.Contains(s.AllowedSystemUsers, user)
 	})
 	if len(dropped) > 0 {

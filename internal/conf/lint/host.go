@@ -189,7 +189,7 @@ func (c *checker) hostUsers() {
 		return
 	}
 	for _, name := range s.BannedUsers[:min(len(s.BannedUsers), mostLookups)] {
-		if slices.Contains(builtInBans(), name) {
+		if slices.Contains(cfg.DefaultBans(), name) {
 			continue
 		} else if _, err := directory().User(name); errors.Is(err, account.ErrNotFound) {
 			c.addInCfg("banned-users", Warning, "banned.users", fmt.Sprintf("there is no user %.60q, so this bans nobody", name), "correct its spelling")
