@@ -21,11 +21,10 @@ func sizeRow() row {
 
 func callsRow() row {
 	return executorRow("calls", "Calls", 1, func(of func(string) series) (lines []line) {
-		added := target{"at most 25 ms added", func(l line) bool { return l.yarnshim.median()-l.baseline.median() <= 25 }}
 		for _, others := range []string{"1", "100"} {
 			lines = append(lines, line{
 				measure: "Launching a container that runs `true` beside " + others + " more, against the bare script", unit: "ms",
-				baseline: of(others + "/bare-ms"), yarnshim: of(others + "/launch-ms"), target: added,
+				baseline: of(others + "/bare-ms"), yarnshim: of(others + "/launch-ms"), target: addedAtMost(25, "at most 25 ms added"),
 			}, line{
 				measure: "- the kernel's wait to move a process into a cgroup", unit: "ms", yarnshim: of(others + "/move-ms"),
 			}, line{
@@ -38,12 +37,12 @@ func callsRow() row {
 
 func stallRow() row {
 	return executorRow("stall", "Stall", 2, func(of func(string) series) []line {
-		most := medianAtMost(0.5, "at most 0.5%")
 		return []line{{
 			measure: "Time stalled in a job of 8 GiB that maps and unmaps in a loop, against no guard", unit: "%",
-			baseline: of("bare-%"), yarnshim: of("guarded-%"), target: most,
+			baseline: of("bare-%"), yarnshim: of("guarded-%"), target: addedAtMost(0.5, "at most 0.5% added"),
 		}, {
-			measure: "- the supervisor's CPU time, which bounds that on any kernel", unit: "%", yarnshim: of("supervisor-%"), target: most,
+			measure: "- the supervisor's CPU time, which bounds that on any kernel", unit: "%",
+			yarnshim: of("supervisor-%"), target: medianAtMost(0.5, "at most 0.5%"),
 		}}
 	})
 }

@@ -64,6 +64,10 @@ func medianAtMost(most float64, text string) target {
 	return target{text, func(l line) bool { return l.yarnshim.median() <= most }}
 }
 
+func addedAtMost(most float64, text string) target {
+	return target{text, func(l line) bool { return len(l.baseline) > 0 && l.yarnshim.median()-l.baseline.median() <= most }}
+}
+
 func worstAtMost(most float64, text string) target {
 	return target{text, func(l line) bool { return slices.Max(l.yarnshim) <= most }}
 }
