@@ -61,8 +61,11 @@ type Heap struct {
 	start, end uint64
 }
 
-// Has reports whether a mapping that starts at an address lies in a heap that is not shared memory.
-func (h Heap) Has(address uint64) bool { return address >= h.start && address < h.end }
+// Beside returns what a mapping holds outside a heap that is not shared memory.
+func (h Heap) Beside(m procfs.Mapping) uint64 {
+	inside, _ := region{start: m.Start, end: m.End, held: m.HeldBytes()}.share(h.start, h.end)
+	return m.HeldBytes() - inside
+}
 
 // Heap gives the zero Heap if it cannot tell. The sizes are 0 if unknown.
 func (l *Layout) Heap(maxBytes, committedBytes uint64) Heap {
@@ -120,15 +123,25 @@ func (l *Layout) bestFit(maxBytes, committedBytes uint64) (start, end uint64) {
 	return start, end
 }
 
-// within sums a range. The kernel merges neighbouring mappings, so one may count in part.
+// share gives the part of r that lies in a range. The kernel merges neighbouring mappings, and smaps does not
+// say where in one the pages are, so they are taken to be spread evenly.
+func (r region) share(start, end uint64) (held, mapped uint64) {
+	from, to := max(r.start, start), min(r.end, end)
+	if from >= to {
+		return 0, 0
+	}
+	return min(r.held, uint64(float64(r.held)*(float64(to-from)/float64(r.end-r.start)))), to - from
+}
+
+// within sums a range.
 func (l *Layout) within(start, end uint64) (held, mapped, writable uint64) {
 	first := sort.Search(len(l.regions), func(i int) bool { return l.regions[i].end > start })
 	for _, r := range l.regions[first:] {
 		if r.start >= end {
 			break
 		}
-		part := min(r.end, end) - max(r.start, start)
-		held += uint64(float64(r.held) * float64(part) / float64(r.end-r.start))
+		bytes, part := r.share(start, end)
+		held += bytes
 		if mapped += part; r.writable {
 			writable += part
 		}

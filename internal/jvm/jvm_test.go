@@ -124,6 +124,20 @@ func TestOptions(t *testing.T) {
 	}
 }
 
+func anonymous(start, length, held uint64) procfs.Mapping {
+	return procfs.Mapping{Start: start, End: start + length, Writable: true, Usage: procfs.Usage{AnonBytes: held}}
+}
+
+func TestAMappingThatMergedWithTheHeapIsCountedOnce(t *testing.T) {
+	const g = size.GiB
+	merged := anonymous(0x7f0000000000, 4*g, 2*g)
+	var l Layout
+	l.Add(merged)
+	if heap := l.Heap(3*g, 3*g); heap.HeldBytes != 3*g/2 || heap.Beside(merged) != g/2 {
+		t.Errorf("%+v, and %d beside it", heap, heap.Beside(merged))
+	}
+}
+
 func TestTheHeapIsToldFromLargeAllocations(t *testing.T) {
 	const g, top = size.GiB, 0x7f0000000000
 	var l Layout
@@ -135,7 +149,8 @@ func TestTheHeapIsToldFromLargeAllocations(t *testing.T) {
 	add(top-150*g, 100*g, 90*g, true, "") // malloc's, and larger than the heap
 	add(top-40*g, 10*g, 8*g, true, "")
 	add(top-30*g, 30*g, 0, false, "")
-	if heap := l.Heap(40*g, 10*g); heap.HeldBytes != 8*g || !heap.Has(top-40*g) || heap.Has(top-150*g) {
+	if heap := l.Heap(40*g, 10*g); heap.HeldBytes != 8*g || heap.Beside(anonymous(top-40*g, 10*g, 8*g)) != 0 ||
+		heap.Beside(anonymous(top-150*g, 100*g, 90*g)) != 90*g {
 		t.Errorf("%+v", heap)
 	}
 	if heap := l.Heap(0, 0); heap.HeldBytes != 0 {

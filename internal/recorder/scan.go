@@ -139,8 +139,8 @@ func (s *scan) addMappings(pid int, top []procfs.Mapping, heap jvm.Heap) {
 		s.mappings = append(s.mappings, record.Mapping{PID: pid, Name: javaHeap, HeldBytes: max(heap.HeldBytes, heap.SharedBytes)})
 	}
 	for _, m := range top {
-		if !heap.Has(m.Start) && string(m.Name) != javaHeap {
-			s.mappings = append(s.mappings, record.Mapping{PID: pid, Name: string(m.Name), HeldBytes: m.HeldBytes()})
+		if held := heap.Beside(m); held > 0 && string(m.Name) != javaHeap {
+			s.mappings = append(s.mappings, record.Mapping{PID: pid, Name: string(m.Name), HeldBytes: held})
 		}
 	}
 	s.mappings = largest(s.mappings, func(m record.Mapping) uint64 { return m.HeldBytes })

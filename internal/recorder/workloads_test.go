@@ -179,7 +179,11 @@ func TestTheHeapsShare(t *testing.T) {
 			options := c.options + ",-XX:MaxDirectMemorySize=1g"
 			r := guarded(t, "448m", java(t, c.release, classes, options, "heap=160", "direct=400")...).want(t, record.KilledMemory, diagnose.Native)
 			got := float64(r.PeakParts.Heap) / size.MiB
-			if t.Logf("heap %.1f MiB of %.0f", got, c.heapMiB); math.Abs(got/c.heapMiB-1) > 0.1 || r.PeakParts.Shared > 8*size.MiB {
+			slack := c.heapMiB / 10
+			if strings.Contains(c.options, "-UseCompressedOops") || strings.Contains(c.options, "-Xmx40g") {
+				slack = 64 // such a heap lies among malloc's mappings, and now and then the kernel merges some into it
+			}
+			if t.Logf("heap %.1f MiB of %.0f", got, c.heapMiB); math.Abs(got-c.heapMiB) > slack || r.PeakParts.Shared > 8*size.MiB {
 				t.Errorf("parts %+v, want a heap of %.0f MiB", *r.PeakParts, c.heapMiB)
 			}
 		})
