@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,7 +36,7 @@ func allNodes() []node {
 
 func (n node) options(spark bool) cluster.Options {
 	const nm, monitor = "yarn.nodemanager.", "yarn.nodemanager.container-monitor."
-	o := cluster.Options{Version: cluster.DefaultVersion, Profile: cluster.RSSPolling, ForMeasuring: true}
+	o := cluster.Options{Version: cluster.DefaultVersion, Profile: cluster.RSSPolling, ForMeasuring: true, Properties: map[string]string{}}
 	switch n {
 	case defaults: // undoes the profile
 		o.Properties = map[string]string{nm + "resource.memory.enforced": "true", nm + "vmem-check-enabled": "true"}
@@ -51,6 +52,7 @@ func (n node) options(spark bool) cluster.Options {
 	case kernelLimit:
 		o.Profile = cluster.BinaryAlone
 	}
+	o.Properties["yarn.scheduler.minimum-allocation-mb"] = strconv.Itoa(stepMiB)
 	return o
 }
 

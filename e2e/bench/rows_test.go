@@ -28,6 +28,22 @@ func TestTimeToStop(t *testing.T) {
 	}
 }
 
+func TestLocalizingIsSummedOverOneApplication(t *testing.T) {
+	const log = `23:59:59,500 INFO ContainerImpl: Container container_17_0002_01_000001 transitioned from NEW to LOCALIZING
+23:59:59,600 INFO ContainerImpl: Container container_17_0003_01_000001 transitioned from NEW to LOCALIZING
+00:00:01,000 INFO ContainerImpl: Container container_17_0002_01_000001 transitioned from LOCALIZING to SCHEDULED
+00:00:02,000 INFO ContainerImpl: Container container_17_0002_01_000001 transitioned from SCHEDULED to RUNNING
+00:00:03,000 INFO ContainerImpl: Container container_17_0002_01_000002 transitioned from NEW to LOCALIZING
+00:00:03,004 INFO ContainerImpl: Container container_17_0002_01_000002 transitioned from LOCALIZING to SCHEDULED
+`
+	if got, err := localizing(log, "application_17_0002"); got != 1504*time.Millisecond || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := localizing(log, "application_17_0003"); err == nil {
+		t.Error("a localization that never ended was timed")
+	}
+}
+
 func TestAFailedRowFailsTheRunAndSparesTheOthers(t *testing.T) {
 	failure := errors.New("no luck")
 	b := newBench([]row{

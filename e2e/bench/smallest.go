@@ -16,7 +16,7 @@ import (
 var trainSource []byte
 
 const (
-	stepMiB    = 64 // the cluster's least allocation
+	stepMiB    = 16 // also the nodes' least allocation
 	largestMiB = 8192
 )
 
@@ -46,7 +46,7 @@ func findSmallest(ctx context.Context, t trial) error {
 	}
 	script := fmt.Sprintf("exec %s %s train %s", strings.Join(python, " "), program, matrix)
 	// A run takes half a minute, so each search begins where it is likely to be short.
-	firstMiB := map[node]int{rssPolling: 1664, yarnshim: 832}[t.node]
+	firstMiB := map[node]int{rssPolling: 1696, yarnshim: 912}[t.node]
 	size, err := search(firstMiB, func(sizeMiB int) (bool, error) { return trains(ctx, t, script, sizeMiB) })
 	if err != nil {
 		return err

@@ -14,11 +14,15 @@ import (
 const sparkSamples = 100_000
 
 func sparkRow() row {
-	return row{name: "spark", rounds: 3, nodes: []node{rssPolling, yarnshim}, spark: true, trial: trainOnSpark, lines: func(r *result) []line {
-		return []line{{
-			measure: "Wall time of XGBoost on Spark, with recording on, against DefaultContainerExecutor", unit: "s",
-			baseline: r.of(rssPolling, "time"), yarnshim: r.of(yarnshim, "time"), target: ratioAtMost(1.02, "at most 1.02"),
-		}}
+	return row{name: "spark", rounds: 5, nodes: []node{rssPolling, yarnshim}, spark: true, trial: trainOnSpark, lines: func(r *result) []line {
+		both := func(measure, name string, want target) line {
+			return line{measure: measure, unit: "s", baseline: r.of(rssPolling, name), yarnshim: r.of(yarnshim, name), target: want}
+		}
+		return []line{
+			both("Wall time of XGBoost on Spark, with recording on, against DefaultContainerExecutor", "time", ratioAtMost(1.02, "at most 1.02")),
+			both("- localizing the job's files", "localizing", target{}),
+			both("- all the rest", "rest", target{}),
+		}
 	}}
 }
 
@@ -44,8 +48,35 @@ func trainOnSpark(ctx context.Context, t trial) error {
 	if outcome.Status != 0 || application == "" {
 		return fmt.Errorf("spark-submit exited with %d\n%s", outcome.Status, outcome.Stderr)
 	}
+	fetching, err := localizing(c.NodeManagerLog(), application)
+	if err != nil {
+		return err
+	}
 	t.add("time", took.Seconds())
+	t.add("localizing", fetching.Seconds())
+	t.add("rest", (took - fetching).Seconds())
 	return checkSparkLogs(filepath.Join(c.LogDirs()[0], application), t.node == yarnshim)
+}
+
+// localizing adds up how long an application's containers waited for their files, by the NodeManager's log.
+func localizing(log, application string) (total time.Duration, err error) {
+	id := `container_(?:e\d+_)?` + strings.TrimPrefix(application, "application_") + `_\d+_\d+`
+	change := regexp.MustCompile(`(?m)^(\S+) INFO .*Container (` + id + `) transitioned from (?:NEW to LOCALIZING|LOCALIZING to \w+)$`)
+	began := map[string]time.Time{}
+	for _, found := range change.FindAllStringSubmatch(log, -1) {
+		at, err := time.Parse("15:04:05,000", found[1])
+		if err != nil {
+			return 0, err
+		}
+		if start, ok := began[found[2]]; ok {
+			total += (at.Sub(start) + 24*time.Hour) % (24 * time.Hour) // the log gives no date
+		}
+		began[found[2]] = at
+	}
+	if total == 0 {
+		return 0, fmt.Errorf("the NodeManager's log shows no localization for %s", application)
+	}
+	return total, nil
 }
 
 // checkSparkLogs makes sure that the time was that of a model which learnt, and of containers which were recorded.

@@ -107,6 +107,9 @@ func (c *Cluster) awaitYARN(ctx context.Context) (err error) {
 // NodeManagerPID returns the process id of the first NodeManager.
 func (c *Cluster) NodeManagerPID() int { return c.nodeManager.process.Pid }
 
+// NodeManagerLog is what that process has logged. Each line begins with the time of day.
+func (c *Cluster) NodeManagerLog() string { return c.nodeManager.Log() }
+
 // KillNodeManager sends the first NodeManager SIGKILL, and waits until it is gone. Its containers run on.
 func (c *Cluster) KillNodeManager(ctx context.Context) error { return c.nodeManager.Kill(ctx) }
 
