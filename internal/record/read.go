@@ -68,7 +68,9 @@ func (p *parser) take(text []byte) error {
 	}
 	line, err := p.decode(text)
 	if err == nil && line.Start != nil {
-		_, err = line.Start.Time.MarshalText() // Go reads zones, such as +24:00, that it will not write
+		if _, unwritable := line.Start.Time.MarshalText(); unwritable != nil { // Go reads zones, such as +24:00, that it will not write
+			err = errors.New("its time zone is out of range")
+		}
 	}
 	switch p.lines++; {
 	case line.Format > Format:
