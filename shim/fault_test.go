@@ -68,6 +68,8 @@ func TestGuestFaultSupervisorIsKilled(t *testing.T) {
 	b := newRig(t).box("setsid bash -c 'echo $$ >detached; exec sleep 600' & sleep 600 & echo $! >member; " + waitForTest)
 	c := b.running()
 	member, detached := b.number(b.work+"/member"), b.number(b.work+"/detached")
+	status := b.state() + "/live/" + b.id
+	testenv.Eventually(t, "the status is published", func() bool { return testenv.Exists(status) })
 	testenv.Must(t, c.cmd.Process.Kill())
 	c.want(exitKilled)
 	testenv.Eventually(t, "the kernel has killed the process group", func() bool { return !testenv.Alive(member) })
@@ -77,6 +79,9 @@ func TestGuestFaultSupervisorIsKilled(t *testing.T) {
 	b.as("5", "/").want(0) // any call will do
 	testenv.Eventually(t, "that call's kill takes effect", func() bool { return !testenv.Alive(detached) })
 	b.sweep()
+	if testenv.Exists(status) {
+		t.Error("the dead supervisor's status was left")
+	}
 	testenv.Contains(t, b.verdict(), "outcome=unfinished", "supervisor")
 	b.ended(exitKilled)
 }

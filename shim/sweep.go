@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -12,6 +13,7 @@ import (
 	"yarnshim/cgroup"
 	"yarnshim/internal/guard"
 	"yarnshim/internal/identity"
+	"yarnshim/internal/live"
 	"yarnshim/internal/state"
 )
 
@@ -33,7 +35,7 @@ func (n *node) sweep() {
 		}
 		if !orphan && !rouse(e) {
 			n.live = append(n.live, liveContainer{e.ID, e.Container})
-		} else if err := bury(e); err != nil {
+		} else if err := n.bury(e); err != nil {
 			say(fmt.Sprintf("warning: cannot clean up after %s: %v", e.ID, err))
 		}
 	})
@@ -77,8 +79,9 @@ func staysSilent(e *state.Entry) bool {
 
 // bury ends the container of a supervisor that died. Its true status went with the supervisor, which
 // alone could collect it, so it cannot be handed to a new one.
-func bury(e *state.Entry) error {
+func (n *node) bury(e *state.Entry) error {
 	e.Rest()
+	_ = os.Remove(live.Path(n.StateDir, e.ID)) // readers ignore one that stays
 	err := killRemains(e.Container)
 	if !e.Reported && e.PIDFile != "" {
 		reportLost(e)
