@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"yarnshim/internal/live"
 	"yarnshim/internal/testenv"
 )
 
@@ -68,7 +69,7 @@ func TestGuestFaultSupervisorIsKilled(t *testing.T) {
 	b := newRig(t).box("setsid bash -c 'echo $$ >detached; exec sleep 600' & sleep 600 & echo $! >member; " + waitForTest)
 	c := b.running()
 	member, detached := b.number(b.work+"/member"), b.number(b.work+"/detached")
-	status := b.state() + "/live/" + b.id
+	status := live.Path(b.state(), b.id)
 	testenv.Eventually(t, "the status is published", func() bool { return testenv.Exists(status) })
 	testenv.Must(t, c.cmd.Process.Kill())
 	c.want(exitKilled)

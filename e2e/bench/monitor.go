@@ -29,22 +29,19 @@ func monitorRow() row {
 
 func monitorLines(r *result) []line {
 	const share = "% of a core"
-	both := func(measure, unit, name string, want target) line {
-		return line{measure: measure, unit: unit, baseline: r.of(rssPolling, name), yarnshim: r.of(yarnshim, name), target: want}
-	}
 	aged := func(name string) string {
 		return fmt.Sprintf(" (yarnshim's aged %.0f to %.0f s)", slices.Min(r.of(yarnshim, name+" from")), slices.Max(r.of(yarnshim, name+" to")))
 	}
 	return []line{
-		both("Monitoring CPU, 100 steady containers of 3 processes"+aged("many")+", against RSS polling",
+		r.againstPolling("Monitoring CPU, 100 steady containers of 3 processes"+aged("many")+", against RSS polling",
 			share, "many", ratioAtMost(0.1, "at most 1/10")),
 		{measure: "- the supervisors", unit: share, yarnshim: r.of(yarnshim, "many supervisors")},
-		both("- the NodeManager's monitor thread", share, "many monitor", target{}),
+		r.againstPolling("- the NodeManager's monitor thread", share, "many monitor", target{}),
 		{measure: "- the plugin's own threads", unit: share, yarnshim: r.of(yarnshim, "many plugin")},
-		both("The same with 10 containers"+aged("few"), share, "few", target{}),
-		both("- a container's cost among 100, over its cost among 10", "times", "scaling", medianAtMost(noise, fmt.Sprint("linear: at most ", noise))),
-		both("The same with 100 containers and 2,000 unrelated processes"+aged("crowded"), share, "crowded", target{}),
-		both("- over the cost without those", "times", "crowding", medianAtMost(noise, fmt.Sprint("unchanged: at most ", noise))),
+		r.againstPolling("The same with 10 containers"+aged("few"), share, "few", target{}),
+		r.againstPolling("- a container's cost among 100, over its cost among 10", "times", "scaling", medianAtMost(noise, fmt.Sprint("linear: at most ", noise))),
+		r.againstPolling("The same with 100 containers and 2,000 unrelated processes"+aged("crowded"), share, "crowded", target{}),
+		r.againstPolling("- over the cost without those", "times", "crowding", medianAtMost(noise, fmt.Sprint("unchanged: at most ", noise))),
 	}
 }
 

@@ -36,15 +36,15 @@ func allNodes() []node {
 
 func (n node) options(spark bool) cluster.Options {
 	const nm, monitor = "yarn.nodemanager.", "yarn.nodemanager.container-monitor."
-	o := cluster.Options{Version: cluster.DefaultVersion, Profile: cluster.RSSPolling, ForMeasuring: true, Properties: map[string]string{}}
+	o := cluster.Options{Version: cluster.DefaultVersion, Profile: cluster.RSSPolling, ForMeasuring: true}
+	o.Properties = map[string]string{"yarn.scheduler.minimum-allocation-mb": strconv.Itoa(stepMiB)}
 	switch n {
 	case defaults: // undoes the profile
-		o.Properties = map[string]string{nm + "resource.memory.enforced": "true", nm + "vmem-check-enabled": "true"}
+		o.Properties[nm+"resource.memory.enforced"] = "true"
+		o.Properties[nm+"vmem-check-enabled"] = "true"
 	case smapsPolling:
-		o.Properties = map[string]string{
-			monitor + "procfs-tree.smaps-based-rss.enabled": "true",
-			monitor + "process-tree.class":                  "org.apache.hadoop.yarn.util.ProcfsBasedProcessTree",
-		}
+		o.Properties[monitor+"procfs-tree.smaps-based-rss.enabled"] = "true"
+		o.Properties[monitor+"process-tree.class"] = "org.apache.hadoop.yarn.util.ProcfsBasedProcessTree"
 	case rssPolling:
 		o.Spark, o.HDFS = spark, spark
 	case yarnshim:
@@ -52,7 +52,6 @@ func (n node) options(spark bool) cluster.Options {
 	case kernelLimit:
 		o.Profile = cluster.BinaryAlone
 	}
-	o.Properties["yarn.scheduler.minimum-allocation-mb"] = strconv.Itoa(stepMiB)
 	return o
 }
 

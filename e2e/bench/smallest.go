@@ -22,10 +22,8 @@ const (
 
 func smallestRow() row {
 	return row{name: "smallest", rounds: 1, nodes: []node{rssPolling, yarnshim}, trial: findSmallest, lines: func(r *result) []line {
-		return []line{{
-			measure: fmt.Sprintf("Smallest container in which XGBoost trains on a 954 MiB mapped matrix, in steps of %d MiB, against RSS polling", stepMiB),
-			unit:    "MiB", baseline: r.of(rssPolling, "size"), yarnshim: r.of(yarnshim, "size"), target: ratioAtMost(0.55, "at most 0.55"),
-		}}
+		measure := fmt.Sprintf("Smallest container in which XGBoost trains on a 954 MiB mapped matrix, in steps of %d MiB, against RSS polling", stepMiB)
+		return []line{r.againstPolling(measure, "MiB", "size", ratioAtMost(0.55, "at most 0.55"))}
 	}}
 }
 

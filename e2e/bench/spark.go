@@ -15,13 +15,10 @@ const sparkSamples = 100_000
 
 func sparkRow() row {
 	return row{name: "spark", rounds: 5, nodes: []node{rssPolling, yarnshim}, spark: true, trial: trainOnSpark, lines: func(r *result) []line {
-		both := func(measure, name string, want target) line {
-			return line{measure: measure, unit: "s", baseline: r.of(rssPolling, name), yarnshim: r.of(yarnshim, name), target: want}
-		}
 		return []line{
-			both("Wall time of XGBoost on Spark, with recording on, against DefaultContainerExecutor", "time", ratioAtMost(1.02, "at most 1.02")),
-			both("- localizing the job's files", "localizing", target{}),
-			both("- all the rest", "rest", target{}),
+			r.againstPolling("Wall time of XGBoost on Spark, with recording on, against DefaultContainerExecutor", "s", "time", ratioAtMost(1.02, "at most 1.02")),
+			r.againstPolling("- localizing the job's files", "s", "localizing", target{}),
+			r.againstPolling("- all the rest", "s", "rest", target{}),
 		}
 	}}
 }
