@@ -58,7 +58,7 @@ func scenes() map[string]scene {
 	const admitsYarn = `yarnshim conf get /etc/hadoop/conf/container-executor.cfg yarnshim/nodemanager.user | grep -x yarn`
 	return map[string]scene{
 		"../README.md#use":            {after: `test -e trained`},
-		"run.md#yarnshim-run":         {after: `test -e trained`},
+		"sizing.md#yarnshim-run":      {after: `test -e trained`},
 		"explain.md#yarnshim-explain": {after: `head -1 why.html` + isAPage},
 		"report.md#yarnshim-report":   {after: `head -1 week.html` + isAPage},
 		"metrics.md#metrics": {after: `grep -q '^yarnshim_held_bytes [1-9]' /var/lib/node_exporter/yarnshim.prom

@@ -25,7 +25,7 @@ type finding struct {
 	warning string
 }
 
-// find applies the rules of docs/advice.md, in order.
+// find applies the rules of docs/causes.md, in order.
 func (f *facts) find() (found finding) {
 	killed, failure := f.end.Outcome == record.KilledMemory, f.ownFailure()
 	switch {

@@ -14,7 +14,7 @@ import (
 // MinRuns is how many runs must have finished before a job is sized by its peaks.
 const MinRuns = 3
 
-// Job gathers the runs of one recurring job, to size the next. Its zero value is empty. docs/advise.md has the rules.
+// Job gathers the runs of one recurring job, to size the next. Its zero value is empty. docs/sizing.md has the rules.
 type Job struct{ runs map[string]*jobRun }
 
 type jobRun struct {

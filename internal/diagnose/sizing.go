@@ -8,7 +8,7 @@ import (
 	"yarnshim/internal/text/size"
 )
 
-// sizing is what a container should be given. docs/advice.md has the arithmetic.
+// sizing is what a container should be given. docs/sizing.md has the arithmetic.
 type sizing struct {
 	need
 	advised  bool           // if not, need is only what would have been enough
