@@ -61,7 +61,7 @@ func scenes() map[string]scene {
 		"sizing.md#yarnshim-run":      {after: `test -e trained`},
 		"explain.md#yarnshim-explain": {after: `head -1 why.html` + isAPage},
 		"report.md#yarnshim-report":   {after: `head -1 week.html` + isAPage},
-		"metrics.md#metrics": {after: `grep -q '^yarnshim_held_bytes [1-9]' /var/lib/node_exporter/yarnshim.prom
+		"monitoring.md#metrics": {after: `grep -q '^yarnshim_held_bytes [1-9]' /var/lib/node_exporter/yarnshim.prom
 			systemctl is-enabled yarnshim-metrics`},
 		"install.md#without-puppet": {
 			before: `yarnshim conf disable; chown root: $EXECUTOR; chmod 755 $EXECUTOR; rm /usr/lib/hadoop-yarn/lib/*.jar`,
@@ -74,7 +74,7 @@ func scenes() map[string]scene {
 			after: `cd /etc/hadoop/conf; yarnshim conf get container-executor.cfg yarnshim/mode | grep -x enforce
 				yarnshim conf get yarn-site.xml yarn.nodemanager.container-monitor.process-tree.class | grep -x yarnshim.ProcessTree`,
 		},
-		"install.md#back-to-the-first-release": {
+		"upgrading.md#back-to-the-first-release": {
 			before: `yarnshim conf set /etc/hadoop/conf/container-executor.cfg yarnshim/{lend,overcommit}.ratio=2
 				yarnshim conf enable --user yarn; ` + admitsYarn,
 			after: `test "$(grep -c '^nodemanager.user\|^pids.limit\|^lend\|^overcommit' \

@@ -102,9 +102,9 @@ func sumOfLastLines(t *testing.T, logs string) (sum memorySums) {
 	return sum
 }
 
-// manualsQuery has Spark run one of the queries in docs/archive-format.md.
+// manualsQuery has Spark run one of the queries in docs/archive.md.
 func manualsQuery(t *testing.T, c *cluster.Cluster, number int, archive string, options ...string) (sum memorySums) {
-	manual, err := os.ReadFile("../docs/archive-format.md")
+	manual, err := os.ReadFile("../docs/archive.md")
 	testenv.Must(t, err)
 	query := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(manual), -1)[number][1]
 	script := filepath.Join(c.ScratchDir(), "archive_query.py")

@@ -141,7 +141,7 @@ func (n *node) doctorsErrors(check string) (text string) {
 	return text
 }
 
-// TestWhatStopsAnUpgradedNode checks the warnings and the fixes in docs/install.md.
+// TestWhatStopsAnUpgradedNode checks the warnings and the fixes in docs/upgrading.md.
 func TestWhatStopsAnUpgradedNode(t *testing.T) {
 	first, current := releases(t)
 

@@ -1,5 +1,5 @@
 // Package archive keeps finished records in HDFS or a folder, as two tables of gzipped JSON Lines
-// that Spark and Hive can read as they are. docs/archive-format.md describes the layout.
+// that Spark and Hive can read as they are. docs/archive.md describes the layout.
 //
 // A file is only ever replaced whole, by one that holds all that it held. So at every moment each
 // table has a container once or not at all.

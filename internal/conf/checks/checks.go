@@ -1,5 +1,5 @@
 // Package checks finds what is wrong with yarn-site.xml and container-executor.cfg.
-// docs/conf-check.md lists the rules.
+// docs/conf.md lists the rules.
 package checks
 
 import (

@@ -319,7 +319,7 @@ func TestHostRules(t *testing.T) {
 }
 
 func TestEveryRuleIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/conf-check.md")
+	manual, err := os.ReadFile("../../../docs/conf.md")
 	testenv.Must(t, err)
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z0-9-]+)` \\| [EW]").FindAllStringSubmatch(string(manual), -1) {
 		testenv.Must(t, Subject{}.CheckIgnored(row[1:]))

@@ -1,5 +1,5 @@
 // Package replay runs recorded containers through the sharing policy, node by node, under other settings than they had.
-// It does no I/O. docs/replay.md gives what it assumes.
+// It does no I/O. docs/report.md gives what it assumes.
 package replay
 
 import (
