@@ -63,7 +63,7 @@ func scenes() map[string]scene {
 		"report.md#yarnshim-report":   {after: `head -1 week.html` + isAPage},
 		"monitoring.md#metrics": {after: `grep -q '^yarnshim_held_bytes [1-9]' /var/lib/node_exporter/yarnshim.prom
 			systemctl is-enabled yarnshim-metrics`},
-		"install.md#without-puppet": {
+		"install.md#2-observe": {
 			before: `yarnshim conf disable; chown root: $EXECUTOR; chmod 755 $EXECUTOR; rm /usr/lib/hadoop-yarn/lib/*.jar`,
 			after: `yarnshim doctor --classpath '/usr/lib/hadoop-yarn/lib/*' | grep 'OK *trial .* was observed'
 				yarnshim doctor --no-trial | grep 'OK *recorder'; ` + admitsYarn + `
