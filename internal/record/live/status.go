@@ -1,5 +1,5 @@
 // Package live is what recorders publish in state.dir/live: a status file for each running
-// container, and the node's totals. docs/monitoring.md describes the files.
+// container, and the node's totals. docs/executor.md describes the files.
 //
 // Anyone may read them, so nothing that a reader can do may hold up a recorder.
 package live
