@@ -18,8 +18,8 @@ const (
 
 // settings puts a sizing in the framework's own keys, or else in plain sizes.
 func (s sizing) settings() []framework.Setting {
-	if s.framework.Settings != nil {
-		list := s.framework.Settings(s.job, framework.Size{
+	if s.inOwnKeys != nil {
+		list := s.inOwnKeys(s.job, framework.Size{
 			TotalBytes: s.total(), CurrentBytes: s.current, HeapBytes: s.heapSetting(), HeapChanges: s.heapChanges(),
 			DirectBytes: s.direct, MetaspaceBytes: s.metaspace, LiftAddressLimit: s.liftAddressLimit,
 			Collects: s.collects, Complete: s.complete,
@@ -134,7 +134,7 @@ func (s sizing) caveats() string {
 
 func (s sizing) grantNote(setting framework.Setting) string {
 	switch total, most := s.total(), s.allocation.MaximumBytes; {
-	case setting.Changes == framework.NonHeap && !s.framework.SumsRequest: // the total has its own key
+	case setting.Changes == framework.NonHeap && !s.framework().SumsRequest: // the total has its own key
 		return ""
 	case most > 0 && total > most:
 		return fmt.Sprintf("That is %s in all, and by this node's settings YARN grants at most %s: raise "+
@@ -144,7 +144,7 @@ func (s sizing) grantNote(setting framework.Setting) string {
 		return fmt.Sprintf("That is %s in all, the most that YARN grants by this node's settings.", size.Format(total))
 	case total == s.current:
 		return "The container stays at " + size.Format(total) + "."
-	case s.framework.SumsRequest:
+	case s.framework().SumsRequest:
 		return "YARN will grant " + size.Format(total) + " in all."
 	}
 	return ""

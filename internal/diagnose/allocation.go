@@ -48,13 +48,14 @@ func (s sizing) heapSetting() uint64 { return roundUp(s.heap, size.MiB) }
 
 // minNonHeap leaves the framework's least overhead on top of what it adds to the request by itself.
 func (s sizing) minNonHeap() uint64 {
-	if s.framework.ExtraBytes == nil || s.framework.ExtraBytes(s.job) == 0 {
+	f := s.framework()
+	if f.ExtraBytes == nil || f.ExtraBytes(s.job) == 0 {
 		return 0
 	}
-	extra := min(s.framework.ExtraBytes(s.job), size.Max)
-	if s.framework.TaskDirectBytes != nil {
+	extra := min(f.ExtraBytes(s.job), size.Max)
+	if f.TaskDirectBytes != nil {
 		limits := cmp.Or(s.direct, s.job.MaxDirectBytes) + cmp.Or(s.metaspace, s.job.MaxMetaspaceBytes)
 		extra = subtract(extra+limits, s.job.MaxDirectBytes+s.job.MaxMetaspaceBytes)
 	}
-	return extra + min(s.framework.MinOverheadBytes, s.overhead, leastOverhead)
+	return extra + min(f.MinOverheadBytes, s.overhead, leastOverhead)
 }

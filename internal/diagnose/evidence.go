@@ -10,13 +10,14 @@ import (
 )
 
 func (f *facts) evidence(found finding) []string {
-	return slices.DeleteFunc([]string{
+	all := []string{
 		f.requestEvidence(), f.partsEvidence(), f.nativeEvidence(found.cause), f.heapEvidence(),
 		f.exhaustionEvidence(found.cause), f.taskEvidence(found.cause),
 		listProcesses("Largest processes", f.end.Processes), f.mappingsEvidence(), f.rssEvidence(),
 		listProcesses("Still running after its leader had exited, and so killed", f.end.Leftovers),
 		f.sharedLeftEvidence(), f.logEvidence(found), f.libraryEvidence(found.cause), f.collectEvidence(found),
-	}, func(s string) bool { return s == "" })
+	}
+	return slices.Clone(withoutEmpty(all)) // most are empty, and the list is kept for long
 }
 
 func (f *facts) requestEvidence() string {

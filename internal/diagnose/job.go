@@ -103,7 +103,7 @@ func (j *Job) Next(runs int) ([]RoleAdvice, error) {
 	for _, key := range slices.Sorted(maps.Keys(roles)) {
 		role := roles[key]
 		s := role.next()
-		title := "the " + cmp.Or(s.framework.Role(s.job.Role).Title, "job")
+		title := "the " + cmp.Or(s.framework().Role(s.job.Role).Title, "job")
 		capped := s.fitMaximum(role)
 		if capped && s.heap+s.nonHeap > s.allocation.MaximumBytes {
 			list = append(list, RoleAdvice{Title: title, Capped: true})

@@ -108,7 +108,7 @@ func (d *dump) evidence() []string {
 	if d.Limit == Physical && d.FromSpark && d.Job.Version == "2.4" {
 		list = append(list, "Spark's hint about "+vmemCheck+" does not apply: this was the physical limit.")
 	}
-	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
+	return withoutEmpty(list)
 }
 
 // withoutChangingNodes is what a job can do by itself about the virtual limit.

@@ -18,7 +18,9 @@ type sizing struct {
 	cutShort bool // by a failure elsewhere in its application
 	complete bool // the advice gives every setting, and not only those that change
 
-	framework   framework.Framework
+	// inOwnKeys is the framework's Settings, unless a message lacks what that needs. It is nil for plain sizes.
+	inOwnKeys func(record.Job, framework.Size) []framework.Setting
+
 	job         record.Job
 	allocation  record.Allocation
 	current     uint64 // the container's present size
@@ -26,6 +28,9 @@ type sizing struct {
 	peak        uint64
 	nonHeapPeak uint64
 }
+
+// framework is looked up and not stored, since explain keeps a sizing for each of many thousands of containers.
+func (s sizing) framework() framework.Framework { return framework.Named(s.job.Framework) }
 
 // need is the two parts of a container's size, in bytes, and the limits within it. Each has a reason.
 type need struct {
@@ -39,7 +44,7 @@ type need struct {
 
 func (f *facts) chooseSize(found finding) sizing {
 	s := sizing{
-		framework: f.framework, job: f.Job, allocation: f.allocation(), collects: found.detail == Collect,
+		inOwnKeys: f.framework.Settings, job: f.Job, allocation: f.allocation(), collects: found.detail == Collect,
 		current: f.end.SizeBytes, peak: f.end.PeakHeldBytes, nonHeapPeak: f.nonHeapPeak,
 		need: need{heap: f.Job.MaxHeapBytes},
 	}

@@ -105,7 +105,7 @@ func (d *Diagnosis) finishedIn(task *record.Task) (count uint64) {
 }
 
 func (s *Skew) advice() []Advice {
-	more := s.worst.sizing.framework.MorePartitions
+	more := s.worst.sizing.framework().MorePartitions
 	if more == nil {
 		return nil
 	}
@@ -131,6 +131,6 @@ func (s *Skew) describe() string {
 		evidence = fmt.Sprintf("needed %s or more, and most of its peers no more than %s.",
 			size.Format(s.worst.demand(s.worst)), size.Format(s.peerBytes))
 	}
-	return "The data is skewed: " + s.worst.sizing.framework.SkewRemedy + ", before you add memory. " +
+	return "The data is skewed: " + s.worst.sizing.framework().SkewRemedy + ", before you add memory. " +
 		who + " " + evidence
 }

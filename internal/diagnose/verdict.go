@@ -12,7 +12,11 @@ import (
 )
 
 func sentences(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")
+	return strings.Join(withoutEmpty(parts), " ")
+}
+
+func withoutEmpty(list []string) []string {
+	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
 }
 
 func formatDuration(t record.Millis) string {

@@ -6,11 +6,15 @@ package framework
 
 import (
 	"slices"
+	"sync"
 
 	"yarnshim/internal/record"
 )
 
-func all() []Framework { return []Framework{spark(), mapReduce(), tez(), flink(), samza(), dask()} }
+// all is built once, and every caller shares its lists of roles.
+var all = sync.OnceValue(func() []Framework {
+	return []Framework{spark(), mapReduce(), tez(), flink(), samza(), dask()}
+})
 
 // Framework is all that yarnshim knows of one framework. The first group of fields is required.
 type Framework struct {
@@ -105,8 +109,12 @@ func Named(name string) Framework {
 
 // Role looks a role up. One that f lacks, as in a newer release's record, is taken from any framework that has it.
 func (f Framework) Role(name string) Role {
-	for _, owner := range append([]Framework{f}, all()...) {
-		if i := slices.IndexFunc(owner.Roles, func(r Role) bool { return r.Name == name }); i >= 0 {
+	isWanted := func(r Role) bool { return r.Name == name }
+	if i := slices.IndexFunc(f.Roles, isWanted); i >= 0 {
+		return f.Roles[i]
+	}
+	for _, owner := range all() {
+		if i := slices.IndexFunc(owner.Roles, isWanted); i >= 0 {
 			return owner.Roles[i]
 		}
 	}

@@ -83,7 +83,6 @@ type Replay struct {
 	options Options
 	waiting map[string][]*container // by node
 	fresh   map[string]bool         // the nodes of what was added since the last Hold or Flush
-	masters map[[2]string]bool      // by framework and role
 	queue   chan nodeRecords
 	done    chan *Result
 }
@@ -96,7 +95,7 @@ type nodeRecords struct {
 // Start begins a replay. Finish must be called.
 func Start(o Options) *Replay {
 	r := &Replay{
-		options: o, waiting: map[string][]*container{}, fresh: map[string]bool{}, masters: map[[2]string]bool{},
+		options: o, waiting: map[string][]*container{}, fresh: map[string]bool{},
 		queue: make(chan nodeRecords, 2), done: make(chan *Result),
 	}
 	go func() {
@@ -115,19 +114,9 @@ func Start(o Options) *Replay {
 // Add takes one container, whose times and sizes must be possible. Its profile may be nil.
 func (r *Replay) Add(node string, d *diagnose.Diagnosis, p *record.Profile) {
 	c := newContainer(d, p, r.options.LendRatio)
-	c.master = c.master || r.isMaster(d)
+	// A record written without the plugin does not say whether it is a master, so its role counts too.
+	c.master = c.master || framework.Named(d.Framework).Role(d.Role).IsMaster
 	r.waiting[node], r.fresh[node] = append(r.waiting[node], c), true
-}
-
-// isMaster goes by the role, for records that do not have YARN's word.
-func (r *Replay) isMaster(d *diagnose.Diagnosis) bool {
-	key := [2]string{d.Framework, d.Role}
-	master, known := r.masters[key]
-	if !known {
-		master = framework.Named(d.Framework).Role(d.Role).IsMaster
-		r.masters[key] = master
-	}
-	return master
 }
 
 // Hold says that more containers may come for the nodes so far.
