@@ -39,8 +39,7 @@ Exit status: 0, with or without advice; 2 for a wrong call, or if the output can
 	f := flagsOf(cmd)
 	f.String(&o.Job, "job NAME", "the application's name, with any date or run number")
 	f.String(&o.User, "user NAME", "who submits it; default $HADOOP_USER_NAME, or else you")
-	f.Func(o.Names.Add, "group PATTERN", "take the names that match, such as 'load-*', for one job; may be repeated")
-	f.Bool(&o.Names.Exact, "exact-names", "keep names apart that differ only by a date or a run number")
+	addGroupingFlags(f, &o.Names)
 	f.Int(&o.Runs, "runs N", "how many of the latest runs count; default 10")
 	f.Func(func(text string) (err error) { o.Since, _, err = report.ParseTime(text, time.Now()); return err },
 		"since TIME", "only containers that ended then or later: an age (7d), a date or a time")

@@ -13,7 +13,6 @@ import (
 
 	"yarnshim/internal/archive"
 	"yarnshim/internal/archive/spool"
-	"yarnshim/internal/conf/nodemanager"
 	"yarnshim/internal/executor/spoolwriter"
 	"yarnshim/internal/text/printable"
 )
@@ -62,14 +61,6 @@ func parseDays(text string) (uint64, error) {
 		return 0, errors.New("write a whole number of days up to 65535, such as 90")
 	}
 	return days, nil
-}
-
-func parseTimeout(text string) (time.Duration, error) {
-	timeout, err := time.ParseDuration(text)
-	if err != nil || timeout <= 0 {
-		return 0, errors.New("write a length of time, such as 30s or 2m")
-	}
-	return timeout, nil
 }
 
 func (r *archiver) checkArgs(_ *cobra.Command, operands []string) error {
@@ -167,12 +158,4 @@ func withCount(n int64, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
-}
-
-// spoolDir is this node's spool, as far as the caller may read the cfg.
-func spoolDir() string {
-	if settings, err := nodemanager.Settings(); err == nil && settings.SpoolDir != "" {
-		return settings.SpoolDir
-	}
-	return spoolwriter.DefaultDir
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -128,4 +129,12 @@ func normalizeFlags(cmd *cobra.Command, args []string) []string {
 		}
 	}
 	return args
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, errors.New("write a length of time, such as 30s or 2m")
+	}
+	return timeout, nil
 }

@@ -17,8 +17,6 @@ import (
 	"yarnshim/internal/node/metrics"
 )
 
-const stateDirUsage = "default: state.dir in container-executor.cfg if you may read it, or /run/yarnshim"
-
 type metricsOptions struct {
 	metrics.Options
 	address, textfile string

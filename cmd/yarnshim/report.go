@@ -54,8 +54,7 @@ nothing in them could be read, or if the output cannot be written.`,
 		"until TIME", "only containers that ended before then; a date includes that day")
 	f.String(&o.User, "user NAME", "only this submitter's")
 	f.String(&o.Queue, "queue NAME", "only jobs that asked for this queue")
-	f.Func(o.Names.Add, "group PATTERN", "take the names that match, such as 'load-*', for one job; may be repeated")
-	f.Bool(&o.Names.Exact, "exact-names", "keep names apart that differ only by a date or a run number")
+	addGroupingFlags(f, &o.Names)
 	f.Func(parseInto(&o.sharing.LendRatio, parseRatio), "lend RATIO", "replay with this lend.ratio")
 	f.Func(parseInto(&o.sharing.OvercommitRatio, parseRatio), "overcommit RATIO", "replay with this overcommit.ratio")
 	f.Func(parseInto(&o.sharing.After, parseAfter), "overcommit-after DURATION",
@@ -66,6 +65,11 @@ nothing in them could be read, or if the output cannot be written.`,
 	f.String(&o.html, "html FILE", "also write a page, which needs no network")
 	f.Bool(&o.json, "json", "print every figure and every row as JSON")
 	return cmd
+}
+
+func addGroupingFlags(f flags, names *report.Grouping) {
+	f.Func(names.Add, "group PATTERN", "take the names that match, such as 'load-*', for one job; may be repeated")
+	f.Bool(&names.Exact, "exact-names", "keep names apart that differ only by a date or a run number")
 }
 
 func parseRatio(text string) (float64, error) {
@@ -92,7 +96,7 @@ func (o *reportOptions) run(sources []string) (int, error) {
 		s.After = cmp.Or(s.After, 5*time.Minute)
 		o.Replay = &s
 	}
-	progress := report.NewMeter(os.Stderr, isTerminal(os.Stderr), time.Now)
+	progress := report.NewProgressPrinter(os.Stderr, isTerminal(os.Stderr), time.Now)
 	o.Sources, o.Stdin, o.Progress = sources, os.Stdin, progress.Show
 	o.NodeSpool = spoolDir()
 	r, err := report.Read(o.Query)

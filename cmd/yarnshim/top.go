@@ -11,8 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yarnshim/internal/conf/nodemanager"
-	"yarnshim/internal/executor/cfg"
 	"yarnshim/internal/node/top"
 	"yarnshim/internal/record/live"
 	"yarnshim/internal/text/printable"
@@ -67,15 +65,4 @@ func printSnapshot(s top.Snapshot, asJSON bool) (status int, err error) {
 		_, err = fmt.Println(strings.Join(s.Lines(), "\n"))
 	}
 	return min(len(s.Problems), 1), err
-}
-
-// stateDir falls back on the default, since the cfg is often root's alone.
-func stateDir(named string) string {
-	if named != "" {
-		return named
-	}
-	if settings, err := nodemanager.Settings(); err == nil {
-		return settings.StateDir
-	}
-	return cfg.DefaultStateDir
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"yarnshim/internal/testutil/testenv"
+
 	"golang.org/x/tools/go/packages"
 )
 
@@ -66,7 +68,7 @@ func buildSource(t *testing.T, dir string) *source {
 
 	config := &packages.Config{Dir: dir, Env: env, BuildFlags: flags, Mode: packages.NeedName | packages.NeedImports}
 	roots, err := packages.Load(config, append([]string{"./cmd/..."}, publicPackages()...)...)
-	must(t, err)
+	testenv.Must(t, err)
 	var ours []string
 	for p := range packages.Postorder(roots) {
 		if strings.HasPrefix(p.ID, "yarnshim/") {
@@ -75,7 +77,7 @@ func buildSource(t *testing.T, dir string) *source {
 	}
 	config.Mode = packages.LoadSyntax
 	s.packages, err = packages.Load(config, ours...)
-	must(t, err)
+	testenv.Must(t, err)
 	if packages.PrintErrors(s.packages) > 0 {
 		t.FailNow()
 	}
@@ -99,21 +101,14 @@ func (s *source) run(stdin, program string, args ...string) (stdout, stderr stri
 
 func (s *source) writeSnapshot(path string) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	must(s.T, err)
+	testenv.Must(s.T, err)
 	_, err = fmt.Fprintln(file, strings.Join(slices.Sorted(maps.Keys(s.promises)), "\n"))
-	must(s.T, errors.Join(err, file.Close()))
+	testenv.Must(s.T, errors.Join(err, file.Close()))
 }
 
 func readFile(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	must(t, err)
+	testenv.Must(t, err)
 	return string(text)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -24,19 +24,6 @@ const (
 	DefaultDir = "/var/lib/yarnshim/archive"
 	// DefaultTimeout bounds one call to HDFS.
 	DefaultTimeout = 20 * time.Second
-
-	formatPrefix = "_yarnshim-format-"
-	formatName   = formatPrefix + "1" // an empty file at the top
-
-	summariesTable = "containers"
-	recordsTable   = "records"
-	droppedTable   = "dropped"
-	stagingDir     = "_staging"
-	dayPrefix      = "day="
-	suffix         = ".jsonl.gz"
-
-	dirMode  = 0o750
-	fileMode = 0o640
 )
 
 // ErrNotArchive says that a place is missing, or is something other than an archive.
@@ -72,9 +59,6 @@ type Archive struct {
 	store    store
 	timeout  time.Duration
 }
-
-// IsFormatFile reports whether a file of this name makes its folder an archive.
-func IsFormatFile(name string) bool { return strings.HasPrefix(name, formatPrefix) }
 
 // IsURL tells a URL from a local path.
 func IsURL(location string) bool { return urlStart.MatchString(location) }
@@ -170,43 +154,4 @@ func (a *Archive) list(dir string) ([]string, error) {
 		return nil, nil
 	}
 	return names, err
-}
-
-// days returns the midnights that begin a table's partitions.
-func (a *Archive) days(table string) ([]time.Time, error) {
-	names, err := a.list(table)
-	var days []time.Time
-	for _, name := range names {
-		if day, err := time.Parse(dayPrefix+time.DateOnly, name); err == nil {
-			days = append(days, day)
-		}
-	}
-	return days, err
-}
-
-func dayOf(t time.Time) time.Time { return t.UTC().Truncate(24 * time.Hour) }
-
-func partition(table string, day time.Time) string {
-	return table + "/" + day.Format(dayPrefix+time.DateOnly)
-}
-
-// isHidden is Hadoop's rule for the files in a table that are not its data.
-func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
-
-var unsafeInName = regexp.MustCompile(`^[^a-zA-Z0-9]|[^a-zA-Z0-9.-]`)
-
-// fileStem is what a node's files are named for. Nodes may share one.
-func fileStem(node string) string {
-	name := unsafeInName.ReplaceAllString(cmp.Or(node, "unknown"), "-")
-	return strings.ToLower(name[:min(len(name), 100)])
-}
-
-var applicationID = regexp.MustCompile(`^(application_\d{1,20}_\d{2,10})\d\d$`)
-
-// markerName names the empty file which says that a day has records of a run of 100 applications.
-func markerName(application string) string {
-	if m := applicationID.FindStringSubmatch(application); m != nil {
-		return "_" + m[1] + "xx"
-	}
-	return "_application_other"
 }

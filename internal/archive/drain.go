@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"slices"
-	"time"
 
 	"yarnshim/internal/archive/spool"
 	"yarnshim/internal/record"
@@ -38,28 +36,6 @@ func (a *Archive) Drain(dir string, flaw func(file string, err error)) (moved Dr
 		return (&drain{writer: w, moved: &moved, blocked: map[nodeDay]error{}}).moveAll(dir)
 	})
 	return moved, err
-}
-
-// writeWithRetry starts again with a new writer after a transient error, until the timeout has passed.
-func (a *Archive) writeWithRetry(flaw func(string, error), work func(*writer) error) error {
-	var giveUp time.Time
-	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 4*time.Second) {
-		w := a.newWriter(flaw)
-		err := work(w)
-		if !hdfsDown(err) {
-			w.close()
-		}
-		if err == nil {
-			return nil
-		}
-		if giveUp.IsZero() {
-			giveUp = time.Now().Add(a.timeout)
-		}
-		if !errors.As(err, &transientError{}) || time.Now().After(giveUp) {
-			return fmt.Errorf("%s: %w", a.location, err)
-		}
-		time.Sleep(pause/2 + rand.N(pause))
-	}
 }
 
 // drain is one pass over a spool.

@@ -2,12 +2,9 @@ package archive
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"path"
-	"slices"
-	"strings"
 	"time"
 
 	"yarnshim/internal/record"
@@ -28,10 +25,7 @@ func (a *Archive) Application(id string, q Query, visit func(*record.Record)) er
 	if err != nil {
 		return err
 	}
-	files = slices.DeleteFunc(files, func(name string) bool { return !ran[nodeDayOf(name)] })
-	return a.readParts(files, q, func(_ string, p part) error {
-		return p.records(func(s *record.Start) bool { return s.Application == id }, visit)
-	})
+	return a.readRecords(files, ran, q, func(s *record.Start) bool { return s.Application == id }, visit)
 }
 
 func (a *Archive) markedDays(application string) (marked []time.Time, err error) {
@@ -48,13 +42,6 @@ func (a *Archive) markedDays(application string) (marked []time.Time, err error)
 		}
 	}
 	return marked, nil
-}
-
-// nodeDayOf returns what the parts of one node and day have in common, in either table.
-func nodeDayOf(name string) string {
-	_, name, _ = strings.Cut(name, "/")
-	name, _, _ = strings.Cut(name, "_")
-	return name
 }
 
 // nodeDaysOf returns the nodes and days that may hold the application: all but those whose summaries rule it out.
@@ -82,43 +69,4 @@ func (a *Archive) nodeDaysOf(application string, days []time.Time, q Query) (map
 		ran[nodeDayOf(name)] = ran[nodeDayOf(name)] || !absent[name]
 	}
 	return ran, err
-}
-
-// parseStart returns nil for any line but a record's first.
-func parseStart(line []byte) (*record.Start, error) {
-	var parsed record.Line
-	if !bytes.HasPrefix(line, []byte(`{"format":`)) {
-		return nil, nil
-	}
-	err := json.Unmarshal(line, &parsed)
-	return parsed.Start, err
-}
-
-// records parses only the records that are wanted.
-func (p part) records(wanted func(*record.Start) bool, visit func(*record.Record)) error {
-	var text []byte // of the record in hand, if it is wanted
-	var flaw error
-	flush := func() {
-		if len(text) > 0 {
-			err := record.Read(bytes.NewReader(text), func(r *record.Record, f error) {
-				flaw = cmp.Or(flaw, f)
-				if wanted(&r.Start) {
-					visit(r)
-				}
-			})
-			flaw, text = cmp.Or(flaw, err), text[:0]
-		}
-	}
-	err := p.lines(func(line []byte) error {
-		start, err := parseStart(line)
-		if start != nil || err != nil {
-			flush()
-		}
-		if len(text) > 0 || start != nil && wanted(start) {
-			text = append(append(text, line...), '\n')
-		}
-		return err
-	})
-	flush()
-	return cmp.Or(err, flaw)
 }

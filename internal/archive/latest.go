@@ -52,10 +52,7 @@ func (a *Archive) LatestRuns(count int, match func(user, job string) bool, q Que
 	if err != nil {
 		return err
 	}
-	files = slices.DeleteFunc(files, func(name string) bool { return !ran[nodeDayOf(name)] })
-	return a.readParts(files, q, func(_ string, p part) error {
-		return p.records(func(s *record.Start) bool { return wanted[keyOf(s.ID, s.Time)] }, visit)
-	})
+	return a.readRecords(files, ran, q, func(s *record.Start) bool { return wanted[keyOf(s.ID, s.Time)] }, visit)
 }
 
 // findRuns returns them newest first. It reads one day more than it takes to find enough, since a run can pass

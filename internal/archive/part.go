@@ -3,7 +3,9 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -84,4 +86,43 @@ func (p part) appendText(texts [][]byte) (part, error) {
 	}
 	err := out.Close()
 	return whole.Bytes(), err
+}
+
+// parseStart returns nil for any line but a record's first.
+func parseStart(line []byte) (*record.Start, error) {
+	var parsed record.Line
+	if !bytes.HasPrefix(line, []byte(`{"format":`)) {
+		return nil, nil
+	}
+	err := json.Unmarshal(line, &parsed)
+	return parsed.Start, err
+}
+
+// records parses only the records that are wanted.
+func (p part) records(wanted func(*record.Start) bool, visit func(*record.Record)) error {
+	var text []byte // of the record in hand, if it is wanted
+	var flaw error
+	flush := func() {
+		if len(text) > 0 {
+			err := record.Read(bytes.NewReader(text), func(r *record.Record, f error) {
+				flaw = cmp.Or(flaw, f)
+				if wanted(&r.Start) {
+					visit(r)
+				}
+			})
+			flaw, text = cmp.Or(flaw, err), text[:0]
+		}
+	}
+	err := p.lines(func(line []byte) error {
+		start, err := parseStart(line)
+		if start != nil || err != nil {
+			flush()
+		}
+		if len(text) > 0 || start != nil && wanted(start) {
+			text = append(append(text, line...), '\n')
+		}
+		return err
+	})
+	flush()
+	return cmp.Or(err, flaw)
 }

@@ -1,9 +1,6 @@
 package archive
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -66,67 +63,12 @@ func (a *Archive) readNode(summaries, records []string, q Query, visit func(*Sum
 		}
 	})
 	if err == nil {
-		records = slices.DeleteFunc(records, func(name string) bool { return !nodeDays[nodeDayOf(name)] })
 		summaryOf := func(s *record.Start) *Summary { return byKey[keyOf(s.ID, s.Time)] }
-		err = a.readParts(records, q, func(_ string, p part) error {
-			return p.records(func(s *record.Start) bool { return summaryOf(s) != nil },
-				func(r *record.Record) { summaryOf(&r.Start).Profile = r.Profile() })
-		})
+		err = a.readRecords(records, nodeDays, q, func(s *record.Start) bool { return summaryOf(s) != nil },
+			func(r *record.Record) { summaryOf(&r.Start).Profile = r.Profile() })
 	}
 	for _, s := range lacking {
 		visit(s)
 	}
 	return err
-}
-
-// decodeAhead decodes a few files at once, and visits their summaries in order, on the caller's goroutine.
-// That unpacks a sound file only once. Any other is read again with readParts, which says what is wrong with it.
-func (a *Archive) decodeAhead(files []string, q Query, visit func(file string, s *Summary)) error {
-	const ahead = 3
-	var pending []chan []*Summary // of files[done:]; each gives nil if its file is not sound
-	for done, file := range files {
-		for len(pending) <= ahead && done+len(pending) < len(files) {
-			next := files[done+len(pending)]
-			p, err := a.store.read(next)
-			if hdfsDown(err) {
-				return fmt.Errorf("%s: %w", a.fullName(next), err)
-			}
-			decoded := make(chan []*Summary, 1)
-			pending = append(pending, decoded)
-			go func() { decoded <- soundSummaries(p, err) }()
-		}
-		summaries := <-pending[0]
-		pending = slices.Delete(pending, 0, 1)
-		if summaries == nil {
-			if err := a.readParts([]string{file}, q, func(_ string, p part) (flaw error) {
-				summaries, flaw = p.summaries()
-				return flaw
-			}); err != nil {
-				return err
-			}
-		}
-		for _, s := range summaries {
-			visit(file, s)
-		}
-	}
-	return nil
-}
-
-func soundSummaries(p part, readErr error) []*Summary {
-	if summaries, flaw := p.summaries(); readErr == nil && flaw == nil {
-		return summaries
-	}
-	return nil
-}
-
-func (p part) summaries() (list []*Summary, flaw error) {
-	flaw = p.lines(func(line []byte) error {
-		s := &Summary{}
-		if err := json.Unmarshal(line, s); err != nil || s.Outcome == "" {
-			return cmp.Or(err, errNoSummary)
-		}
-		list = append(list, s)
-		return nil
-	})
-	return list, flaw
 }

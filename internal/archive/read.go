@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"yarnshim/internal/diagnose"
+	"yarnshim/internal/record"
 )
 
 // Query chooses what to read, and is told of problems and progress. Any field may be left out.
@@ -81,6 +82,14 @@ func (a *Archive) filesOn(table string, days []time.Time) (files []string, err e
 		}
 	}
 	return files, nil
+}
+
+// readRecords visits the wanted records in those of the files that are of some nodes and days.
+func (a *Archive) readRecords(
+	files []string, nodeDays map[string]bool, q Query, wanted func(*record.Start) bool, visit func(*record.Record),
+) error {
+	files = slices.DeleteFunc(files, func(name string) bool { return !nodeDays[nodeDayOf(name)] })
+	return a.readParts(files, q, func(_ string, p part) error { return p.records(wanted, visit) })
 }
 
 // readParts goes on past a bad file, but not past a store that has stopped answering.

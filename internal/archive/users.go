@@ -63,14 +63,3 @@ func (a *Archive) copyToUsers(b batch, flaw func(file string, err error)) error 
 	}
 	return nil
 }
-
-func (b batch) ofUser(user string) (own batch) {
-	for _, p := range b.nodeDays {
-		for _, e := range b.entries[p] {
-			if e.user == user {
-				own.add(e)
-			}
-		}
-	}
-	return own
-}

@@ -55,7 +55,7 @@ func (s sizing) minNonHeap() uint64 {
 	extra := min(f.ExtraBytes(s.job), size.Max)
 	if f.TaskDirectBytes != nil {
 		limits := cmp.Or(s.direct, s.job.MaxDirectBytes) + cmp.Or(s.metaspace, s.job.MaxMetaspaceBytes)
-		extra = subtract(extra+limits, s.job.MaxDirectBytes+s.job.MaxMetaspaceBytes)
+		extra = size.Subtract(extra+limits, s.job.MaxDirectBytes+s.job.MaxMetaspaceBytes)
 	}
 	return extra + min(f.MinOverheadBytes, s.overhead, leastOverhead)
 }

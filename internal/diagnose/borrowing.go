@@ -13,6 +13,13 @@ func (d *Diagnosis) OnlyBorrowed() bool {
 	return d.BorrowedBytes > 0 && d.Outcome != record.KilledMemory && !d.RanOutOfMemory()
 }
 
+// loanPeak is the most that a container held which finished its work on a loan. It is 0 if none did.
+type loanPeak uint64
+
+// replacesKill reports whether advice should rest on that container, and not on one that was killed at some peak.
+// A kill below the peak of a finished loan says nothing new, whichever of them came first.
+func (p loanPeak) replacesKill(killedAtBytes uint64) bool { return uint64(p) > killedAtBytes }
+
 // describeLoanAtKill says why a borrower was killed.
 func (f *facts) describeLoanAtKill() string {
 	switch {
@@ -38,9 +45,9 @@ func (f *facts) describeLoan() string {
 	return text
 }
 
-// keepSize gives back to the heap what would make a borrower's container smaller than the one that it passed.
+// keepSize makes a borrower's heap larger where the advice would otherwise be a smaller container than it passed.
 func (f *facts) keepSize(s *sizing) {
-	if room := min(subtract(s.current, s.nonHeap)&^(size.MiB-1), f.Job.MaxHeapBytes); room > s.heap {
+	if room := min(size.Subtract(s.current, s.nonHeap)&^(size.MiB-1), f.Job.MaxHeapBytes); room > s.heap {
 		s.heap, s.heapWhy = room, "This leaves enough non-heap memory in a container of the present size."
 	}
 }

@@ -58,7 +58,7 @@ func (f *facts) withoutKnownCause() finding {
 	if found.warning != "" || f.end.Outcome == record.Unfinished {
 		return found
 	}
-	found.warning = f.shortness(found.leak)
+	found.warning = f.signOfShortage(found.leak)
 	ended := f.end.Outcome == record.Succeeded || f.end.Outcome == record.KilledByYARN
 	if found.warning == "" && !ended {
 		found.warning = f.lackOfEvidence()
@@ -72,7 +72,7 @@ func (f *facts) withoutKnownCause() finding {
 // exceededLimit covers a container that borrowed or was only observed, and one that the kernel killed at the
 // NodeManager's limit. Under node.limit the kernel chooses among all containers, and most often a full one.
 func (f *facts) exceededLimit() bool {
-	nearLimit := f.end.SizeBytes > 0 && f.end.PeakHeldBytes >= f.end.SizeBytes/10*9
+	nearLimit := isNear(f.end.PeakHeldBytes, f.end.SizeBytes)
 	return f.overLimitBy(smaps) || f.borrowed() > 0 || f.end.KernelKills > 0 && nearLimit && f.Start.NodeLimitBytes == 0
 }
 
@@ -188,11 +188,11 @@ func (f *facts) partOverLimit() Cause {
 		return Unknown
 	}
 	rest := p.Total() - p.Heap
-	crowded := f.Job.MaxHeapBytes == 0 || subtract(f.end.SizeBytes, f.Job.MaxHeapBytes) < f.usualNonHeap()
+	crowded := f.Job.MaxHeapBytes == 0 || size.Subtract(f.end.SizeBytes, f.Job.MaxHeapBytes) < f.usualNonHeap()
 	if p.Heap >= rest && crowded && rest <= f.usualNonHeap()/4*5 {
 		return HeapTooLarge
 	}
-	native := max(subtract(p.Native, f.jvmOwnBytes()), p.Native/4)
+	native := max(size.Subtract(p.Native, f.jvmOwnBytes()), p.Native/4)
 	switch max(native, largestOther) {
 	case native:
 		return Native

@@ -239,7 +239,7 @@ func TestALeakIsASteadyRiseToTheEnd(t *testing.T) {
 		"steady":            {func(s uint64) uint64 { return 500 + 5*s }, 5},
 		"after a start":     {func(s uint64) uint64 { return min(s*100, 500) + 5*s }, 5},
 		"in small steps":    {func(s uint64) uint64 { return 500 + s/5*25 }, 5},
-		"one burst":         {func(s uint64) uint64 { return 200 + 160*subtract(s, 95) }, 0},
+		"one burst":         {func(s uint64) uint64 { return 200 + 160*size.Subtract(s, 95) }, 0},
 		"levelled off":      {func(s uint64) uint64 { return 10 * min(s, 70) }, 0},
 		"too slow to count": {func(s uint64) uint64 { return 1000 + s/10 }, 0},
 	} {
@@ -322,7 +322,7 @@ func TestAdviceAfterAKillAlwaysChangesSomething(t *testing.T) {
 		c.parts.Heap = 1 + random.Uint64N(c.maxHeap)
 		c.live, c.parts.Native = random.Uint64N(c.parts.Heap), c.size-c.parts.Heap+1
 		d := Container(c.record())
-		if room := subtract(d.AdvisedBytes, d.sizing.heap); d.AdvisedBytes%(step*mib) != 0 ||
+		if room := size.Subtract(d.AdvisedBytes, d.sizing.heap); d.AdvisedBytes%(step*mib) != 0 ||
 			room <= c.parts.Native*mib || d.sizing.heap != c.maxHeap*mib {
 			t.Fatalf("%+v: %s", c, pasted(d.Advice))
 		}

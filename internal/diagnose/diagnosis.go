@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"yarnshim/internal/diagnose/framework"
 	"yarnshim/internal/record"
 )
 
@@ -111,9 +112,11 @@ func (d Diagnosis) Summary() *Diagnosis {
 
 // CameClose reports whether it held over nine tenths of its size, and neither passed that nor ran out of memory.
 func (d *Diagnosis) CameClose() bool {
-	return d.LimitBytes > 0 && d.PeakHeldBytes >= d.LimitBytes/10*9 && !d.Cause.Memory() &&
-		d.Outcome != record.KilledMemory
+	return isNear(d.PeakHeldBytes, d.LimitBytes) && !d.Cause.Memory() && d.Outcome != record.KilledMemory
 }
+
+// isNear reports whether a peak was nine tenths of a limit or more. It is false if the limit is unknown.
+func isNear(peakBytes, limitBytes uint64) bool { return limitBytes > 0 && peakBytes >= limitBytes/10*9 }
 
 // hasMemoryProblem is false for a borrower, unless that killed it or it ran out all the same.
 func (d *Diagnosis) hasMemoryProblem() bool {
@@ -150,3 +153,26 @@ type Application struct {
 	DriverUnseen bool     `json:"driver_unseen,omitempty"` // Spark ran in client mode
 	Partial      []string `json:"partial,omitempty"`       // why some of its containers may be missing
 }
+
+// Failed is false for a container that was evicted, or that YARN stopped, which is how most workers end.
+func (d *Diagnosis) Failed() bool {
+	return !slices.Contains([]record.Outcome{record.Succeeded, record.KilledByYARN, record.Evicted, record.Unfinished},
+		d.Outcome)
+}
+
+// RanOutOfMemory reports whether an allocation failed in it, or the kernel killed one of its processes. A framework's
+// container can survive that, and exit with 0.
+func (d *Diagnosis) RanOutOfMemory() bool {
+	return d.Outcome != record.Unfinished &&
+		(d.Cause == HeapExhausted || d.Detail == KernelKill || failureOfKind(record.Error(d.Detail)) != nil)
+}
+
+// WorkFailed reports whether it failed, or any task did that it ran or heard of.
+func (d *Diagnosis) WorkFailed() bool {
+	return d.failedOrRanOut() || slices.Contains(d.Errors, record.TaskError) ||
+		slices.Contains(d.Errors, record.RelayedError)
+}
+
+func (d *Diagnosis) failedOrRanOut() bool { return d.Failed() || d.RanOutOfMemory() }
+
+func (d *Diagnosis) role() framework.Role { return framework.Named(d.Framework).Role(d.Role) }

@@ -84,7 +84,7 @@ func (f *facts) knownErrors() []record.Error {
 func (f *facts) loggedFailures() string {
 	var names []string
 	for _, failure := range failures {
-		// An error with no message is usually an echo of another.
+		// An error with no message usually follows from another.
 		if f.logged(failure.kind) && (failure.kind != record.OtherMemoryError || names == nil) {
 			names = append(names, failure.name)
 		}

@@ -60,8 +60,8 @@ func (d *Diagnosis) failedThrough(evicted *Diagnosis) bool {
 		d.Exit().FollowedEviction(evicted.Exit())
 }
 
-// putDownTo rewords the verdict of a container that failed through an eviction.
-func (d *Diagnosis) putDownTo(evicted *Diagnosis) {
+// blameEviction rewords the verdict of a container that failed through an eviction.
+func (d *Diagnosis) blameEviction(evicted *Diagnosis) {
 	d.words.otherCause = "It failed because " + evicted.shortID() + " was evicted."
 	if d.Cause == None {
 		d.words.problem = ""

@@ -55,17 +55,23 @@ func (f *facts) partsEvidence() string {
 		return ""
 	}
 	p := f.parts
+	names := []string{"Java heap", "native", "Python", "other processes", "shared", "locked files", "kernel"}
+	parts := listSizes(names, p.Heap, p.Native, p.Python, p.Other, p.Shared, p.Locked, p.Kernel)
+	if parts == "" {
+		return ""
+	}
+	return "At " + size.Format(p.Total()) + " it held: " + parts + "."
+}
+
+// listSizes gives each size after its name, and leaves out those under a MiB.
+func listSizes(names []string, sizes ...uint64) string {
 	var parts []string
-	names := [...]string{"Java heap", "native", "Python", "other processes", "shared", "locked files", "kernel"}
-	for i, bytes := range []uint64{p.Heap, p.Native, p.Python, p.Other, p.Shared, p.Locked, p.Kernel} {
+	for i, bytes := range sizes {
 		if bytes >= size.MiB {
 			parts = append(parts, names[i]+" "+size.Format(bytes))
 		}
 	}
-	if parts == nil {
-		return ""
-	}
-	return "At " + size.Format(p.Total()) + " it held: " + strings.Join(parts, ", ") + "."
+	return strings.Join(parts, ", ")
 }
 
 func (f *facts) heapEvidence() string {

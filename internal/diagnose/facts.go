@@ -89,7 +89,7 @@ func (f *facts) readBetweenSplits() {
 	if f.heapPeak > 0 {
 		f.heapPeak = max(f.heapPeak, min(f.usedPeak, f.Job.MaxHeapBytes, f.end.PeakHeldBytes), f.heapAfterSplit())
 	}
-	f.nonHeapPeak = max(f.nonHeapPeak, subtract(f.end.PeakHeldBytes, f.heapPeak))
+	f.nonHeapPeak = max(f.nonHeapPeak, size.Subtract(f.end.PeakHeldBytes, f.heapPeak))
 	next := 0
 	for _, s := range f.Samples {
 		for next < len(f.Splits) && f.Splits[next].T < s.T {
@@ -97,7 +97,7 @@ func (f *facts) readBetweenSplits() {
 		}
 		if next > 0 && next < len(f.Splits) {
 			heap := max(f.Splits[next-1].Heap, f.Splits[next].Heap, f.jvmAt(s.T).Used)
-			f.nonHeapPeak = max(f.nonHeapPeak, subtract(min(s.Held, f.end.PeakHeldBytes), heap))
+			f.nonHeapPeak = max(f.nonHeapPeak, size.Subtract(min(s.Held, f.end.PeakHeldBytes), heap))
 		}
 	}
 }
@@ -111,7 +111,7 @@ func (f *facts) heapAfterSplit() (bytes uint64) {
 	for _, j := range f.mainJVM {
 		bytes = max(bytes, j.Committed)
 	}
-	return min(bytes, f.Job.MaxHeapBytes, subtract(f.end.PeakHeldBytes, f.nonHeapPeak))
+	return min(bytes, f.Job.MaxHeapBytes, size.Subtract(f.end.PeakHeldBytes, f.nonHeapPeak))
 }
 
 // provisionalEnd sums up a record that has no end.
@@ -138,7 +138,7 @@ func provisionalEnd(r *record.Record) record.End {
 		end.T, end.PeakHeldBytes, end.PeakRSSBytes = s.T, max(end.PeakHeldBytes, s.Held), max(end.PeakRSSBytes, s.RSS)
 	}
 	if borrowedAt > 0 {
-		end.BorrowedBytes = subtract(max(borrowedAt, end.PeakHeldBytes), r.Start.Limit(end.SizeBytes))
+		end.BorrowedBytes = size.Subtract(max(borrowedAt, end.PeakHeldBytes), r.Start.Limit(end.SizeBytes))
 	}
 	return end
 }
@@ -184,5 +184,3 @@ func (f *facts) hasJVM() bool {
 			return p.Kind == record.Java && p.HeldBytes > f.parts.Total()/4
 		})
 }
-
-func subtract(a, b uint64) uint64 { return a - min(a, b) }

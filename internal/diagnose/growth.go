@@ -57,7 +57,7 @@ func (f *facts) growHeap(s *sizing, detail Detail) {
 		s.nonHeapWhy = "Outside the heap it held " + size.Format(f.nonHeapPeak) +
 			", and GC needs more for a larger heap."
 	}
-	if fits := subtract(s.allocation.MaximumBytes, s.nonHeap); fits > heap {
+	if fits := size.Subtract(s.allocation.MaximumBytes, s.nonHeap); fits > heap {
 		s.heap = min(s.heap, fits&^(size.MiB-1))
 	}
 	s.roundIntoHeap()
@@ -68,7 +68,12 @@ func (f *facts) growHeap(s *sizing, detail Detail) {
 }
 
 // roundIntoHeap gives the heap what YARN's rounding adds.
-func (s *sizing) roundIntoHeap() { s.heap = max(s.heap, subtract(s.total(), s.nonHeap)&^(size.MiB-1)) }
+func (s *sizing) roundIntoHeap() {
+	s.heap = max(s.heap, size.Subtract(s.total(), s.nonHeap)&^(size.MiB-1))
+}
+
+// nonHeapToGrow is the least non-heap memory with which YARN would grant a larger container than the present one.
+func (s sizing) nonHeapToGrow() uint64 { return size.Subtract(s.current+size.MiB, s.heap) }
 
 // usableHeap is the heap of a run that was cut short. It may not have reached the stage that fills its heap, so that is
 // kept. The exception is a maximum that no container near this size could hold, such as the JVM's default.
@@ -86,7 +91,7 @@ func (f *facts) fitHeap(s *sizing) {
 	s.advised, s.short = true, framework.NonHeap
 	if f.finishedItsWork() {
 		f.fitToPeak(s)
-		if room := subtract(s.current, s.nonHeap) &^ (size.MiB - 1); s.heap <= room {
+		if room := size.Subtract(s.current, s.nonHeap) &^ (size.MiB - 1); s.heap <= room {
 			s.heap = room
 		}
 		return
@@ -94,14 +99,14 @@ func (f *facts) fitHeap(s *sizing) {
 	s.nonHeap = max(f.nonHeapPeak/2*3, f.usualNonHeap(), f.minNonHeap())
 	s.nonHeapWhy = "The container must hold a full heap, and the " + size.Format(f.nonHeapPeak) +
 		" or more that the JVM needs beside it."
-	f.usableHeap(s, max(s.current, subtract(s.current+f.largestStep(s.current), s.nonHeap)))
-	s.nonHeap = max(s.nonHeap, s.heap/10, subtract(s.current+size.MiB, s.heap))
+	f.usableHeap(s, max(s.current, size.Subtract(s.current+f.largestStep(s.current), s.nonHeap)))
+	s.nonHeap = max(s.nonHeap, s.heap/10, s.nonHeapToGrow())
 }
 
 func (f *facts) growNonHeap(s *sizing) {
 	used, what := f.nonHeapPeak, s.heldPhrase()
 	if f.Start.Accounting != smaps && !f.overLimitBy(smaps) {
-		used, what = max(used, subtract(min(f.end.ChargedBytes, size.Max), f.heapPeak)), "It was charged "
+		used, what = max(used, size.Subtract(min(f.end.ChargedBytes, size.Max), f.heapPeak)), "It was charged "
 	}
 	s.advised, s.short = true, framework.NonHeap
 	if f.finishedItsWork() {
@@ -110,7 +115,7 @@ func (f *facts) growNonHeap(s *sizing) {
 	}
 	f.usableHeap(s, s.current)
 	// The heap may have had room to grow, and that room is now needed too.
-	most := max(used/3, subtract(f.largestStep(used), subtract(s.heap+used, s.current)))
+	most := max(used/3, size.Subtract(f.largestStep(used), size.Subtract(s.heap+used, s.current)))
 	step := f.stepByGrowth(f.nonHeapLevels(), used/3, most)
 	s.nonHeapWhy = what + size.Format(used) + " at its peak." + firstTry
 	if untouched := f.split.Untouched; untouched > step/2 && untouched < 8*s.current {
@@ -119,7 +124,7 @@ func (f *facts) growNonHeap(s *sizing) {
 			" more that it had yet to fill." + firstTry
 	}
 	s.guessed, s.nonHeap = true, max(used+step, f.minNonHeap())
-	s.nonHeap = max(s.nonHeap, subtract(s.current+size.MiB, s.heap)) // or YARN would grant the same container again
+	s.nonHeap = max(s.nonHeap, s.nonHeapToGrow())
 }
 
 // raiseLimit sizes a container in which an allocation failed, if that was at a limit that a setting can raise.
@@ -160,7 +165,7 @@ func (f *facts) alternatives(found finding) (list []Advice) {
 	}
 	perTask := found.cause == Python && (f.split.Workers != 1 || found.failure != nil) ||
 		found.cause.Memory() && len(f.log.Unfinished) > 1 && found.detail != Classes && found.cause != HeapTooLarge
-	switch room := subtract(f.end.SizeBytes, max(f.nonHeapPeak/2*3, f.usualNonHeap())) &^ (size.MiB - 1); {
+	switch room := size.Subtract(f.end.SizeBytes, max(f.nonHeapPeak/2*3, f.usualNonHeap())) &^ (size.MiB - 1); {
 	case f.role.IsMaster:
 	case found.detail == SortBuffer:
 		offer(f.framework.SmallerSortBuffer, "This fits the present heap. The task then spills to disk more often.")

@@ -54,7 +54,7 @@ func (d *dump) physicalAtVirtualKill() string {
 	switch u := d.Physical; {
 	case u.LimitBytes == 0:
 		return ""
-	case u.UsedBytes >= u.LimitBytes/10*9:
+	case isNear(u.UsedBytes, u.LimitBytes):
 		return "Its physical memory was at " + u.String() + ", so it may pass that limit next."
 	default:
 		return "It was using only " + u.String() + " physical memory."
@@ -81,7 +81,7 @@ func (d *dump) finding(cause Cause) string {
 	case cause == HeapTooLarge:
 		return "Its heap may grow to " + size.Format(d.maxHeap()) + ", which leaves too little for the rest of the JVM"
 	case cause == Native:
-		return "The JVM took at least " + size.Format(subtract(d.jvm, d.maxHeap())) + " outside its heap"
+		return "The JVM took at least " + size.Format(size.Subtract(d.jvm, d.maxHeap())) + " outside its heap"
 	case d.addsUp() && d.zgcExplainsIt():
 		return "The JVM uses ZGC, whose heap YARN may have counted up to three times"
 	case d.addsUp() && d.maxHeap() == 0:
@@ -117,7 +117,7 @@ func (d *dump) withoutChangingNodes() string {
 	switch {
 	case d.overPhysical() || ratio == 0:
 		return ""
-	case d.maxHeap() > container && subtract(d.Virtual.UsedBytes, d.maxHeap()-container) < d.Virtual.LimitBytes:
+	case d.maxHeap() > container && size.Subtract(d.Virtual.UsedBytes, d.maxHeap()-container) < d.Virtual.LimitBytes:
 		return "A maximum heap that fits the container would probably have kept it under this limit too."
 	}
 	bytes := max(float64(d.Virtual.UsedBytes)/ratio, float64(container)) * 1.5

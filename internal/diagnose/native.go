@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
 
 	"yarnshim/internal/record"
 	"yarnshim/internal/text/size"
@@ -38,7 +37,7 @@ func (f *facts) jvmAt(t record.Millis) record.JVM {
 // buffers and libraries, which nothing outside the JVM can tell apart.
 func (f *facts) nativeKind() Detail {
 	n, usual := f.nativeParts(), f.jvmOwnBytes()/2
-	classes, rest := subtract(n.metaspace+n.code, usual), subtract(n.rest, usual)
+	classes, rest := size.Subtract(n.metaspace+n.code, usual), size.Subtract(n.rest, usual)
 	switch largest := max(classes, n.stacks, n.arenas, rest); {
 	case f.fallsAtGC():
 		return FreedAtGC
@@ -72,7 +71,7 @@ func (f *facts) heapFall(fall fall) uint64 {
 	if before < 0 || after == len(f.Splits) {
 		return 0
 	}
-	return subtract(f.Splits[before].Heap, f.Splits[after].Heap)
+	return size.Subtract(f.Splits[before].Heap, f.Splits[after].Heap)
 }
 
 // coincide reports whether a collection came with each fall, and few came at other times.
@@ -81,13 +80,13 @@ func (f *facts) coincide(falls []fall, collections func(record.JVM) uint64) bool
 	var during uint64
 	for _, fall := range falls {
 		last := sort.Search(len(f.mainJVM), func(i int) bool { return f.mainJVM[i].T > fall.from.t-slack }) - 1
-		count := subtract(collections(f.jvmAt(fall.to.t+slack)), collections(f.mainJVM[max(last, 0)]))
+		count := size.Subtract(collections(f.jvmAt(fall.to.t+slack)), collections(f.mainJVM[max(last, 0)]))
 		if count == 0 {
 			return false
 		}
 		during += count
 	}
-	sinceLast := subtract(collections(f.lastJVM), collections(f.jvmAt(falls[len(falls)-1].to.t+slack)))
+	sinceLast := size.Subtract(collections(f.lastJVM), collections(f.jvmAt(falls[len(falls)-1].to.t+slack)))
 	return sinceLast == 0 && during <= 4*uint64(len(falls))
 }
 
@@ -127,7 +126,7 @@ func (f *facts) describeNative(kind Detail) string {
 			"what was freed in another; how much of it is free cannot be seen from outside."
 	case !f.hasJVM() || f.libraryNote() != "" || f.end.Log == nil: // the first release did not divide it
 		return ""
-	case subtract(n.rest, f.jvmOwnBytes()) > directLimit:
+	case size.Subtract(n.rest, f.jvmOwnBytes()) > directLimit:
 		return "That is more than direct buffers may take, so look for a native library or Unsafe."
 	}
 	return "Most of it is direct buffers or a native library's."
@@ -146,15 +145,10 @@ func (f *facts) describeThreads() string {
 
 func (f *facts) nativeEvidence(cause Cause) string {
 	n := f.nativeParts()
-	var parts []string
-	names := [...]string{"metaspace", "compiled code", "thread stacks", "large arenas of malloc"}
-	for i, bytes := range []uint64{n.metaspace, n.code, n.stacks, n.arenas} {
-		if bytes >= size.MiB {
-			parts = append(parts, names[i]+" "+size.Format(bytes))
-		}
-	}
-	if cause != Native || !f.hasParts || parts == nil {
+	names := []string{"metaspace", "compiled code", "thread stacks", "large arenas of malloc"}
+	parts := listSizes(names, n.metaspace, n.code, n.stacks, n.arenas)
+	if cause != Native || !f.hasParts || parts == "" {
 		return ""
 	}
-	return "Of the native memory: " + strings.Join(parts, ", ") + ", and " + size.Format(n.rest) + " of other kinds."
+	return "Of the native memory: " + parts + ", and " + size.Format(n.rest) + " of other kinds."
 }

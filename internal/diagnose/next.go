@@ -41,18 +41,19 @@ func (h roleHistory) next() sizing {
 		s.raise(h.measuredNeed())
 	} else {
 		const why = "Too few runs show what this role needs, so it keeps what it last had."
-		s.raise(need{heap: last.maxHeap, nonHeap: subtract(s.current, last.maxHeap), heapWhy: why, nonHeapWhy: why})
+		nonHeap := size.Subtract(s.current, last.maxHeap)
+		s.raise(need{heap: last.maxHeap, nonHeap: nonHeap, heapWhy: why, nonHeapWhy: why})
 	}
 	for _, run := range h.runs {
 		const why = "A recent run had this much, and its record does not rule out trouble with memory."
 		s.raise(need{heap: run.undecided.heap, nonHeap: run.undecided.nonHeap, heapWhy: why, nonHeapWhy: why})
 		s.raise(run.borrowed)
 		for _, failure := range run.failures {
-			// A kill below the peak of a run that finished on a loan says nothing new, whichever came first.
 			if !slices.ContainsFunc(h.runs, func(other *roleRun) bool {
-				return other.showsNeedOf(failure) && (other.index > run.index || other.borrowedPeak > failure.peak)
+				later := other.index > run.index
+				return other.showsNeedOf(failure) && (later || other.loanPeak.replacesKill(failure.peak))
 			}) {
-				s.backOff(failure)
+				s.raiseAfterFailure(failure)
 			}
 		}
 		if step := run.container.allocation.StepBytes; s.current%step == 0 { // it may be a guess from one size
@@ -134,7 +135,7 @@ func (r *roleRun) showsNeedOf(failure sizing) bool {
 	return r.nonHeapPeak > failure.nonHeapPeak
 }
 
-func (s *sizing) backOff(failure sizing) {
+func (s *sizing) raiseAfterFailure(failure sizing) {
 	why := "A recent run ran short of memory in a container of " + size.Format(failure.current) + "." + firstTry
 	failure.heapWhy, failure.nonHeapWhy, failure.limitWhy = why, why, why
 	s.raise(failure.need)
@@ -152,15 +153,15 @@ func (s *sizing) fitMaximum(h roleHistory) (cut bool) {
 	var leastHeap, leastNonHeap uint64
 	for _, run := range h.runs {
 		leastHeap = max(leastHeap, min(s.heap, run.maxHeap))
-		leastNonHeap = max(leastNonHeap, min(nonHeap, subtract(run.container.current, run.maxHeap)))
+		leastNonHeap = max(leastNonHeap, min(nonHeap, size.Subtract(run.container.current, run.maxHeap)))
 	}
-	room, wanted := subtract(most, leastHeap+leastNonHeap), s.heap-leastHeap+nonHeap-leastNonHeap
+	room, wanted := size.Subtract(most, leastHeap+leastNonHeap), s.heap-leastHeap+nonHeap-leastNonHeap
 	if share := float64(room) / float64(max(wanted, room, 1)); s.heap > leastHeap {
 		s.heap, s.heapWhy = leastHeap+uint64(float64(s.heap-leastHeap)*share)&^(size.MiB-1), s.heapWhy+why
 	}
 	if nonHeap > leastNonHeap {
 		s.nonHeapWhy += why
 	}
-	s.nonHeap = max(subtract(most, s.heapSetting()), leastNonHeap)
+	s.nonHeap = max(size.Subtract(most, s.heapSetting()), leastNonHeap)
 	return true
 }

@@ -20,7 +20,7 @@ type work struct {
 
 func (f *facts) work(cause Cause) work {
 	w := work{
-		liveBytes: f.livePeak, nonHeapBytes: subtract(f.nonHeapPeak, f.jvmOwnBytes()/2),
+		liveBytes: f.livePeak, nonHeapBytes: size.Subtract(f.nonHeapPeak, f.jvmOwnBytes()/2),
 		finished: f.finishedItsWork() && cause != Unknown,
 		// A forged record may list any number.
 		unfinished: f.log.Unfinished[:min(len(f.log.Unfinished), 16)], stages: f.log.Stages[:min(len(f.log.Stages), 8)],
@@ -37,7 +37,11 @@ func (f *facts) work(cause Cause) work {
 	return w
 }
 
-func (d *Diagnosis) ranShort() bool { return d.Cause.Memory() && d.Cause != HeapTooLarge }
+func thoseThatRanShort(role []*Diagnosis) []*Diagnosis {
+	return slices.DeleteFunc(slices.Clone(role), func(d *Diagnosis) bool {
+		return !d.Cause.Memory() || d.Cause == HeapTooLarge
+	})
+}
 
 // demand is how much it took of the kind of memory that another container ran short of.
 func (d *Diagnosis) demand(troubled *Diagnosis) uint64 {
@@ -58,11 +62,11 @@ func reviseByPeers(members []*Diagnosis) {
 		}
 	}
 	for _, role := range byRole(members) {
-		aimNearPeers(role)
+		lowerFirstTryByPeers(role)
 	}
 }
 
-// keepHeap takes back what rested on the container's having seen all of its application's work.
+// keepHeap withdraws any advice to use less, since the application failed before the container had done all its work.
 func (d *Diagnosis) keepHeap() {
 	s := &d.sizing
 	s.advised = s.advised && s.short != 0
@@ -76,10 +80,10 @@ func (d *Diagnosis) keepHeap() {
 	d.applySizing()
 }
 
-// aimNearPeers makes a first try smaller if most containers of the role finished with nearly as much. Those that did
-// not then probably needed only a little more.
-func aimNearPeers(role []*Diagnosis) {
-	troubled := slices.DeleteFunc(slices.Clone(role), func(d *Diagnosis) bool { return !d.ranShort() })
+// lowerFirstTryByPeers makes a first try smaller if most containers of the role finished with nearly as much. Those
+// that did not then probably needed only a little more.
+func lowerFirstTryByPeers(role []*Diagnosis) {
+	troubled := thoseThatRanShort(role)
 	if len(troubled) == 0 {
 		return
 	}
@@ -99,7 +103,7 @@ func aimNearPeers(role []*Diagnosis) {
 		case s.short == framework.Heap:
 			s.heap, s.heapWhy = min(s.heap, s.job.MaxHeapBytes/2*3), s.heapWhy+why
 		case s.short == framework.NonHeap && !s.liftAddressLimit:
-			least := subtract(s.current+size.MiB, s.heap)
+			least := s.nonHeapToGrow()
 			s.nonHeap, s.nonHeapWhy = min(s.nonHeap, max(s.nonHeapPeak/2*3, least)), s.nonHeapWhy+why
 		}
 		d.applySizing()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"yarnshim/internal/record"
+	"yarnshim/internal/text/size"
 )
 
 // RoleSize finds one size for all the containers of a role, since a framework has one setting for them all.
@@ -14,13 +15,14 @@ import (
 // so the advice is raised to the most of each. A summary has only peaks, which can only rule out a smaller size.
 type RoleSize struct {
 	// These describe the container whose advice is taken.
-	lead      lead
+	top       candidate
 	sizing    *sizing // nil for a summary
 	inTrouble bool
 
-	// A kill below the peak of one that finished on a loan says nothing new, so such summaries do not lead.
-	leadNotKilled                  lead
-	killedPeakBytes, loanPeakBytes uint64
+	// Among summaries, topNotKilled is taken instead if a finished loan replaces every kill.
+	topNotKilled    candidate
+	killedPeakBytes uint64
+	loanPeak        loanPeak
 
 	overWithoutEnd bool // one was over its limit when its record stopped, so it may have needed any size
 
@@ -29,16 +31,16 @@ type RoleSize struct {
 	groups           []sizeGroup
 }
 
-// lead is the container with the largest advice.
-type lead struct {
+// candidate is a container whose advice may be taken for the whole role.
+type candidate struct {
 	Largest
 	advice []Advice
 	split  heapSplit
 }
 
-func (l *lead) keepIfLarger(c lead) {
-	if l.KeepIfLarger(c.Largest) {
-		*l = c
+func (c *candidate) keepIfLarger(other candidate) {
+	if c.KeepIfLarger(other.Largest) {
+		*c = other
 	}
 }
 
@@ -74,7 +76,7 @@ func (l *Largest) KeepIfLarger(c Largest) bool {
 func (r *RoleSize) Add(d *Diagnosis) {
 	var split heapSplit
 	if d.PeakParts != nil {
-		split = heapSplit{min(d.PeakParts.Heap, d.PeakHeldBytes), subtract(d.PeakHeldBytes, d.PeakParts.Heap)}
+		split = heapSplit{min(d.PeakParts.Heap, d.PeakHeldBytes), size.Subtract(d.PeakHeldBytes, d.PeakParts.Heap)}
 	}
 	r.maxSplit = heapSplit{max(r.maxSplit.heap, split.heap), max(r.maxSplit.nonHeap, split.nonHeap)}
 	g := r.group(d.LimitBytes, d.sizing.job.MaxHeapBytes)
@@ -84,25 +86,25 @@ func (r *RoleSize) Add(d *Diagnosis) {
 		return
 	}
 	r.advisedPeakBytes = max(r.advisedPeakBytes, d.PeakHeldBytes)
-	candidate, inTrouble := Largest{d.AdvisedBytes, d.PeakHeldBytes, d.ID}, d.Cause != None
+	own, inTrouble := Largest{d.AdvisedBytes, d.PeakHeldBytes, d.ID}, d.Cause != None
 	switch {
 	case !d.sizing.advised:
-		r.addSummary(d, lead{candidate, d.Advice, split})
-	case inTrouble && !r.inTrouble, inTrouble == r.inTrouble && candidate.Bytes > r.lead.Bytes:
-		r.lead.Largest, r.sizing, r.inTrouble = candidate, new(d.sizing), inTrouble
+		r.addSummary(d, candidate{own, d.Advice, split})
+	case inTrouble && !r.inTrouble, inTrouble == r.inTrouble && own.Bytes > r.top.Bytes:
+		r.top.Largest, r.sizing, r.inTrouble = own, new(d.sizing), inTrouble
 	}
 }
 
-func (r *RoleSize) addSummary(d *Diagnosis, c lead) {
-	r.lead.keepIfLarger(c)
+func (r *RoleSize) addSummary(d *Diagnosis, c candidate) {
+	r.top.keepIfLarger(c)
 	if d.Outcome == record.KilledMemory {
 		r.killedPeakBytes = max(r.killedPeakBytes, d.PeakHeldBytes)
 		return
 	}
-	r.leadNotKilled.keepIfLarger(c)
+	r.topNotKilled.keepIfLarger(c)
 	r.overWithoutEnd = r.overWithoutEnd || d.Outcome == record.Unfinished
 	if d.OnlyBorrowed() && !d.WorkFailed() && (d.Outcome == record.Succeeded || d.Outcome == record.KilledByYARN) {
-		r.loanPeakBytes = max(r.loanPeakBytes, d.PeakHeldBytes)
+		r.loanPeak = max(r.loanPeak, loanPeak(d.PeakHeldBytes))
 	}
 }
 
@@ -135,19 +137,6 @@ func (s *sizing) dropUnchangedLimits() {
 	}
 }
 
-func (n *need) raise(to need) {
-	if to.heap > n.heap {
-		n.heap, n.heapWhy = to.heap, to.heapWhy
-	}
-	if to.nonHeap > n.nonHeap {
-		n.nonHeap, n.nonHeapWhy = to.nonHeap, to.nonHeapWhy
-	}
-	if to.direct > n.direct || to.metaspace > n.metaspace {
-		n.direct, n.metaspace, n.limitWhy = max(n.direct, to.direct), max(n.metaspace, to.metaspace), to.limitWhy
-	}
-	n.liftAddressLimit = n.liftAddressLimit || to.liftAddressLimit
-}
-
 func (d *Diagnosis) mayNeedMore() bool {
 	return d.Leak || (d.Warning != "" || d.Cause != None) && d.Outcome != record.Unfinished ||
 		d.Outcome == record.KilledMemory || d.Outcome == record.KilledByHostOOM || d.WouldBeKilledIfEnforced()
@@ -164,11 +153,11 @@ func (r *RoleSize) Advice() (advice []Advice, bytes uint64, from string) {
 		if r.sizing.shrinks() && (blocked || !merged.worthShrinking()) {
 			return nil, 0, ""
 		}
-		return merged.advice(), merged.total(), r.lead.ID
+		return merged.advice(), merged.total(), r.top.ID
 	}
-	l := r.lead
-	if r.loanPeakBytes > r.killedPeakBytes {
-		l = r.leadNotKilled
+	l := r.top
+	if r.loanPeak.replacesKill(r.killedPeakBytes) {
+		l = r.topNotKilled
 	}
 	shrinks := slices.ContainsFunc(r.groups, func(g sizeGroup) bool { return g.limitBytes > l.Bytes })
 	if shrinks && (r.overWithoutEnd || !r.peaksFit(l.Bytes, l.split)) {
@@ -189,6 +178,6 @@ func (r *RoleSize) peaksFit(bytes uint64, split heapSplit) bool {
 	// Settings made for one that fills its heap would kill one that needs non-heap memory.
 	// Advice adds a quarter to each part.
 	heap := split.heap / 4 * 5
-	nonHeap := max(split.nonHeap/4*5, subtract(bytes, heap))
+	nonHeap := max(split.nonHeap/4*5, size.Subtract(bytes, heap))
 	return r.advisedPeakBytes <= bytes && r.maxSplit.heap <= heap && r.maxSplit.nonHeap <= nonHeap
 }

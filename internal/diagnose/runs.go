@@ -17,21 +17,21 @@ type history struct {
 	heapFailure, otherFailure *Diagnosis
 	direct, metaspace         failedLimit
 
-	passed           need // the most that any container needed in the latest run that passed
-	passedRun        string
-	passedAt         time.Time
-	passedPeakOnLoan uint64 // the most that a borrower held in that run
+	passed       need // the most that any container needed in the latest run that passed
+	passedRun    string
+	passedAt     time.Time
+	passedOnLoan loanPeak // of that run
 }
 
 // failedLimit is the highest value of one of the JVM's limits that was reached, and the first try above it.
 type failedLimit struct{ reached, nextTry uint64 }
 
-// clear returns a new limit, or 0 for none, that is not one that failed.
-func (f failedLimit) clear(limit uint64, guessed bool) uint64 {
+// raise lifts a new limit above the one that was reached. A limit of 0, which is none, stays.
+func (f failedLimit) raise(limit uint64, guessed bool) uint64 {
 	if limit == 0 || f.reached == 0 {
 		return limit
 	}
-	return roundUp(above(f.reached, limit, f.nextTry, guessed), size.MiB)
+	return roundUp(sizeAboveFailure(f.reached, limit, f.nextTry, guessed), size.MiB)
 }
 
 func (d *Diagnosis) run() string { return cmp.Or(d.Application, d.ID) }
@@ -77,10 +77,10 @@ func (h *history) add(d *Diagnosis) {
 	case d.run() == h.passedRun:
 		h.passed.raise(s.need)
 	case d.Started.After(h.passedAt):
-		h.passed, h.passedRun, h.passedAt, h.passedPeakOnLoan = s.need, d.run(), d.Started, 0
+		h.passed, h.passedRun, h.passedAt, h.passedOnLoan = s.need, d.run(), d.Started, 0
 	}
 	if d.run() == h.passedRun && d.work.finished && d.OnlyBorrowed() {
-		h.passedPeakOnLoan = max(h.passedPeakOnLoan, d.PeakHeldBytes)
+		h.passedOnLoan = max(h.passedOnLoan, loanPeak(d.PeakHeldBytes))
 	}
 }
 
@@ -93,7 +93,7 @@ func (h *history) revise(d *Diagnosis) {
 	}
 	atLimit := s.short&(framework.Direct|framework.Metaspace) != 0
 	later := h.passedAt.After(d.Ended)
-	if s.guessed && !atLimit && (later || h.passedPeakOnLoan > s.peak) && h.passedRun != d.run() &&
+	if s.guessed && !atLimit && (later || h.passedOnLoan.replacesKill(s.peak)) && h.passedRun != d.run() &&
 		h.passed.exceeds(*s) {
 		why := "A later run of this job passed, and needed about this much."
 		if !later {
@@ -107,20 +107,20 @@ func (h *history) revise(d *Diagnosis) {
 	if f := h.heapFailure; f != nil && f.run() != d.run() && s.heap > 0 {
 		failed := f.sizing.job.MaxHeapBytes
 		s.raise(need{
-			heap:    above(failed, s.heap, f.sizing.heap, s.guessed),
+			heap:    sizeAboveFailure(failed, s.heap, f.sizing.heap, s.guessed),
 			heapWhy: "Another run of this job ran out of heap at " + size.Format(failed) + ".",
 		})
 		s.nonHeap = max(s.nonHeap, s.heap/10)
 	}
 	if f := h.otherFailure; f != nil && f.run() != d.run() {
-		failed := max(f.sizing.nonHeapPeak, subtract(f.sizing.current, s.heap))
+		failed := max(f.sizing.nonHeapPeak, size.Subtract(f.sizing.current, s.heap))
 		s.raise(need{
-			nonHeap:    above(failed, s.nonHeap, f.sizing.nonHeap, s.guessed),
+			nonHeap:    sizeAboveFailure(failed, s.nonHeap, f.sizing.nonHeap, s.guessed),
 			nonHeapWhy: "Another run of this job ran short in a container of " + size.Format(f.sizing.current) + ".",
 		})
 	}
 	before := s.direct + s.metaspace
-	s.direct, s.metaspace = h.direct.clear(s.direct, s.guessed), h.metaspace.clear(s.metaspace, s.guessed)
+	s.direct, s.metaspace = h.direct.raise(s.direct, s.guessed), h.metaspace.raise(s.metaspace, s.guessed)
 	if raised := s.direct + s.metaspace - before; raised > 0 {
 		s.nonHeap, s.limitWhy = s.nonHeap+raised, "Another run of this job reached a limit nearly as high, or higher."
 	}
@@ -131,8 +131,9 @@ func (h *history) revise(d *Diagnosis) {
 	d.applySizing()
 }
 
-// above gives a size that is clear of one that failed. In place of a first try it takes that run's own first try.
-func above(failed, wanted, nextTry uint64, guessed bool) uint64 {
+// sizeAboveFailure gives a size at least an eighth above one that failed. If the size that is wanted is only a first
+// try, it takes the first try of the run that failed.
+func sizeAboveFailure(failed, wanted, nextTry uint64, guessed bool) uint64 {
 	switch least := failed + failed/8; {
 	case wanted >= least:
 		return wanted

@@ -106,14 +106,14 @@ func (f *facts) minHeap() uint64 {
 
 // askedNonHeap is what the job's own settings leave beside its heap.
 func (f *facts) askedNonHeap() uint64 {
-	return subtract(cmp.Or(f.requestedBytes(), f.end.SizeBytes), f.Job.MaxHeapBytes)
+	return size.Subtract(cmp.Or(f.requestedBytes(), f.end.SizeBytes), f.Job.MaxHeapBytes)
 }
 
 func (f *facts) askedOverhead() uint64 {
 	if f.framework.ExtraBytes == nil {
 		return f.askedNonHeap()
 	}
-	return subtract(f.askedNonHeap(), f.framework.ExtraBytes(f.Job))
+	return size.Subtract(f.askedNonHeap(), f.framework.ExtraBytes(f.Job))
 }
 
 // finishedItsWork reports whether its peak is its need. YARN stops most workers when their application ends.
@@ -137,11 +137,11 @@ func (f *facts) ranLongEnough() bool {
 // matters less in a JVM that has collected often: most of what that one allocates is garbage.
 func (f *facts) liveAtMost() uint64 {
 	const oftenCollected = 12
-	resident := min(f.heapPeak+subtract(f.end.PeakHeldBytes, f.parts.Total()), f.end.PeakHeldBytes, size.Max)
+	resident := min(f.heapPeak+size.Subtract(f.end.PeakHeldBytes, f.parts.Total()), f.end.PeakHeldBytes, size.Max)
 	if f.livePeak == 0 || f.livePeak > size.Max {
 		return resident
 	}
-	unknown := subtract(min(resident, f.usedPeak), f.livePeak)
+	unknown := size.Subtract(min(resident, f.usedPeak), f.livePeak)
 	if f.lastJVM.YoungGCs >= oftenCollected {
 		unknown /= 3
 	}
@@ -169,7 +169,7 @@ func (f *facts) fitToPeak(s *sizing) {
 	s.heap = f.sufficientHeap(s.heap)
 	s.nonHeap = max(s.nonHeap, s.heap/16)
 	if f.Start.Accounting != smaps {
-		s.nonHeap = max(s.nonHeap, subtract(min(f.end.PeakRSSBytes, size.Max)/4*5, s.heap))
+		s.nonHeap = max(s.nonHeap, size.Subtract(min(f.end.PeakRSSBytes, size.Max)/4*5, s.heap))
 	}
 	f.lowerLimits(s)
 	s.heapWhy = "At most about " + size.Format(f.liveAtMost()) + " of the heap was live. This leaves room for GC."
@@ -195,8 +195,9 @@ func (f *facts) lowerLimits(s *sizing) {
 	if need := max(withMargin(classes), 256*size.MiB); need < f.Job.MaxMetaspaceBytes/10*9 {
 		s.metaspace = roundUp(need, size.MiB)
 	}
-	least := subtract(f.Job.MaxDirectBytes, f.framework.TaskDirectBytes(f.Job))
-	if need := max(withMargin(subtract(f.nonHeapPeak, f.lastJVM.Metaspace)), least); need < f.Job.MaxDirectBytes/10*9 {
+	least := size.Subtract(f.Job.MaxDirectBytes, f.framework.TaskDirectBytes(f.Job))
+	mayBeDirect := size.Subtract(f.nonHeapPeak, f.lastJVM.Metaspace)
+	if need := max(withMargin(mayBeDirect), least); need < f.Job.MaxDirectBytes/10*9 {
 		s.direct = roundUp(need, size.MiB)
 	}
 	s.limitWhy = "This is the most that it can have used, and a margin."
@@ -207,4 +208,17 @@ func (s sizing) heldPhrase() string {
 		return "Outside the heap it held "
 	}
 	return "It held "
+}
+
+func (n *need) raise(to need) {
+	if to.heap > n.heap {
+		n.heap, n.heapWhy = to.heap, to.heapWhy
+	}
+	if to.nonHeap > n.nonHeap {
+		n.nonHeap, n.nonHeapWhy = to.nonHeap, to.nonHeapWhy
+	}
+	if to.direct > n.direct || to.metaspace > n.metaspace {
+		n.direct, n.metaspace, n.limitWhy = max(n.direct, to.direct), max(n.metaspace, to.metaspace), to.limitWhy
+	}
+	n.liftAddressLimit = n.liftAddressLimit || to.liftAddressLimit
 }

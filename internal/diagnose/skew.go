@@ -21,7 +21,7 @@ type Skew struct {
 
 // findSkew compares the first container of a role that ran short with the others.
 func findSkew(role []*Diagnosis) *Skew {
-	troubled := slices.DeleteFunc(slices.Clone(role), func(d *Diagnosis) bool { return !d.ranShort() })
+	troubled := thoseThatRanShort(role)
 	if len(troubled) == 0 || troubled[0].role().IsMaster || !troubled[0].dependsOnData() {
 		return nil
 	}

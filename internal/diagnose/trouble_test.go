@@ -7,6 +7,7 @@ import (
 	"yarnshim/internal/diagnose/framework"
 	"yarnshim/internal/record"
 	"yarnshim/internal/testutil/testenv"
+	"yarnshim/internal/text/size"
 )
 
 // roomy is an executor that used a third of its container, and whose log was read.
@@ -249,9 +250,9 @@ func TestAFirstTryFollowsTheGrowth(t *testing.T) {
 		untouched uint64
 		want      string
 	}{
-		"still growing fast": {func(s uint64) uint64 { return 24 + subtract(s, 90)*100 }, 0, "memory=3008m"},
+		"still growing fast": {func(s uint64) uint64 { return 24 + size.Subtract(s, 90)*100 }, 0, "memory=3008m"},
 		"levelled off":       {func(s uint64) uint64 { return min(s*200, 924) + s }, 0, "memory=1920m"},
-		"filling an array":   {func(s uint64) uint64 { return 24 + subtract(s, 90)*100 }, 3072, "memory=5120m"},
+		"filling an array":   {func(s uint64) uint64 { return 24 + size.Subtract(s, 90)*100 }, 3072, "memory=5120m"},
 	} {
 		r := run{1024, 0, 0, record.Parts{Native: 1024}, record.KilledMemory, allocation(64, 8192)}.record()
 		r.Job, r.Splits[0].Untouched = record.Job{}, c.untouched*mib

@@ -18,15 +18,15 @@ type usage struct {
 	minNonHeap  uint64
 	mayBeDirect uint64 // native memory beyond the JVM's own
 
-	borrowed     need     // what one needs that finished on a loan
-	borrowedPeak uint64   // what such a one held
-	undecided    need     // all that one had, if its record does not show whether that was enough
-	failures     []sizing // for each part that ran short, the largest first try
+	borrowed  need // what one needs that finished on a loan
+	loanPeak  loanPeak
+	undecided need     // all that one had, if its record does not show whether that was enough
+	failures  []sizing // for each part that ran short, the largest first try
 }
 
 func (f *facts) usage(found finding, s sizing) usage {
 	u := usage{
-		maxHeap: s.heap, nonHeapPeak: max(f.nonHeapPeak, subtract(f.chargedRSS(), f.heapPeak)),
+		maxHeap: s.heap, nonHeapPeak: max(f.nonHeapPeak, size.Subtract(f.chargedRSS(), f.heapPeak)),
 		minNonHeap: f.minNonHeap(),
 	}
 	if f.Job.MaxHeapBytes > 0 {
@@ -34,7 +34,7 @@ func (f *facts) usage(found finding, s sizing) usage {
 	}
 	u.enoughHeap, u.heapForLive = f.sufficientHeap(u.maxHeap), f.heapForLive()
 	for _, split := range f.Splits {
-		u.mayBeDirect = max(u.mayBeDirect, subtract(split.Native, max(f.jvmOwnBytes(), 128*size.MiB)))
+		u.mayBeDirect = max(u.mayBeDirect, size.Subtract(split.Native, max(f.jvmOwnBytes(), 128*size.MiB)))
 	}
 	if f.spentMostTimeInGC() {
 		u.enoughHeap = u.maxHeap
@@ -43,11 +43,11 @@ func (f *facts) usage(found finding, s sizing) usage {
 	case s.short != 0 && (s.guessed || !f.finishedItsWork()):
 		u.failures = []sizing{s}
 	case s.short == 0 && (found.cause.Memory() || f.missedTrouble() != ""):
-		u.undecided = need{heap: u.maxHeap, nonHeap: subtract(s.current, u.maxHeap)}
+		u.undecided = need{heap: u.maxHeap, nonHeap: size.Subtract(s.current, u.maxHeap)}
 	default:
 		u.measured = f.ranLongEnough()
 		if f.borrowed() > 0 && s.advised {
-			u.borrowed, u.borrowedPeak = s.need, s.peak
+			u.borrowed, u.loanPeak = s.need, loanPeak(s.peak)
 		}
 	}
 	return u
@@ -89,7 +89,7 @@ func (u *usage) merge(other usage) {
 	u.minNonHeap, u.mayBeDirect = max(u.minNonHeap, other.minNonHeap), max(u.mayBeDirect, other.mayBeDirect)
 	u.undecided.raise(other.undecided)
 	u.borrowed.raise(other.borrowed)
-	u.borrowedPeak = max(u.borrowedPeak, other.borrowedPeak)
+	u.loanPeak = max(u.loanPeak, other.loanPeak)
 	for _, s := range other.failures {
 		if i := slices.IndexFunc(u.failures, func(known sizing) bool { return known.short == s.short }); i >= 0 {
 			u.failures[i].raise(s.need)

@@ -39,8 +39,8 @@ func (f *facts) hadoopMayHaveKilled() bool {
 		f.Samples[len(f.Samples)-1].RSS > f.end.SizeBytes
 }
 
-// shortness is a sign that memory was short, or would have become so.
-func (f *facts) shortness(l leak) string {
+// signOfShortage is a sign that memory was short, or would have become so.
+func (f *facts) signOfShortage(l leak) string {
 	switch {
 	case l.rate > 0:
 		return l.sentence(false)
@@ -49,9 +49,9 @@ func (f *facts) shortness(l leak) string {
 			formatDuration(f.lastJVM.GC), formatDuration(f.end.T))
 	case f.fullGCWithin(afterShutdownHooks) && f.heapWasFull():
 		return "A full GC near its end freed little, so its heap may be too small."
-	case f.end.SizeBytes > 0 && f.end.PeakHeldBytes >= f.end.SizeBytes/10*9:
+	case isNear(f.end.PeakHeldBytes, f.end.SizeBytes):
 		return fmt.Sprintf("Its peak came within %s of its size, so a larger input may not fit; %s would leave "+
-			"a fifth to spare.", size.Format(subtract(f.end.SizeBytes, f.end.PeakHeldBytes)),
+			"a fifth to spare.", size.Format(size.Subtract(f.end.SizeBytes, f.end.PeakHeldBytes)),
 			size.Format(roundUp(min(f.end.PeakHeldBytes, size.Max)/4*5, size.MiB)))
 	}
 	return ""

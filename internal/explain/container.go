@@ -10,6 +10,7 @@ import (
 	"yarnshim/internal/diagnose"
 	"yarnshim/internal/diagnose/framework"
 	"yarnshim/internal/record"
+	"yarnshim/internal/text/size"
 )
 
 // Container is what is kept of a record: its diagnosis, and no more samples than will be shown.
@@ -173,4 +174,11 @@ func formatElapsed(t, length record.Millis) string {
 	}
 	s := (uint64(max(t, 0)) + 500) / 1000
 	return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
+}
+
+func (c *Container) peak() string {
+	if c.LimitBytes == 0 {
+		return size.Format(c.PeakHeldBytes)
+	}
+	return fmt.Sprintf("%s of %s", size.Format(c.PeakHeldBytes), size.Format(c.LimitBytes))
 }

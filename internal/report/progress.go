@@ -15,12 +15,12 @@ type ProgressPrinter struct {
 	drawn    bool
 }
 
-// NewMeter rewrites one line each second on a terminal. Elsewhere it adds a line every 10 s.
-func NewMeter(out io.Writer, terminal bool, now func() time.Time) *ProgressPrinter {
+// NewProgressPrinter rewrites one line each second on a terminal. Elsewhere it adds a line every 10 s.
+func NewProgressPrinter(out io.Writer, terminal bool, now func() time.Time) *ProgressPrinter {
 	return &ProgressPrinter{out: out, terminal: terminal, now: now, last: now()}
 }
 
-// Show may be called as often as there is news.
+// Show may be called for every container.
 func (m *ProgressPrinter) Show(p Progress) {
 	every, end := 10*time.Second, "\n"
 	if m.terminal {

@@ -16,6 +16,7 @@ import (
 	"yarnshim/internal/diagnose/framework"
 	"yarnshim/internal/executor/spoolwriter"
 	"yarnshim/internal/record"
+	"yarnshim/internal/testutil/sourcetest"
 	"yarnshim/internal/testutil/testenv"
 	"yarnshim/internal/text/size"
 )
@@ -75,9 +76,7 @@ func spooled(t *testing.T, records ...*record.Record) string {
 func logged(t *testing.T, records ...*record.Record) string {
 	dir := t.TempDir()
 	for _, r := range records {
-		folder := filepath.Join(dir, r.Start.Application, r.Start.ID)
-		testenv.Must(t, os.MkdirAll(folder, 0o755))
-		testenv.Must(t, os.WriteFile(filepath.Join(folder, record.FileName), r.Marshal(), 0o644))
+		sourcetest.Save(t, dir, r)
 	}
 	return dir
 }
@@ -233,7 +232,7 @@ func TestProgressShowsOnlyOnALongRead(t *testing.T) {
 	} {
 		var out strings.Builder
 		now := monday()
-		meter := NewMeter(&out, c.terminal, func() time.Time { return now })
+		meter := NewProgressPrinter(&out, c.terminal, func() time.Time { return now })
 		expect(t, Query{Sources: []string{dir}, Progress: func(p Progress) { now = now.Add(c.step); meter.Show(p) }}, 7)
 		meter.Clear()
 		if out.String() != c.want {

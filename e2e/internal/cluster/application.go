@@ -81,13 +81,13 @@ func (a *Application) listen(events *os.File) {
 			fields[i], _ = url.QueryUnescape(field) // Master.java encoded it
 		}
 		select {
-		case a.mailbox(fields[0] + " " + fields[1]) <- fields[2:]:
+		case a.eventChannel(fields[0] + " " + fields[1]) <- fields[2:]:
 		default: // whoever ordered the last such event has stopped waiting
 		}
 	}
 }
 
-func (a *Application) mailbox(key string) chan []string {
+func (a *Application) eventChannel(key string) chan []string {
 	box, _ := a.events.LoadOrStore(key, make(chan []string, 1))
 	return box.(chan []string)
 }
@@ -101,7 +101,7 @@ func (a *Application) order(word string, number int64, details ...string) error 
 }
 
 func (a *Application) await(ctx context.Context, word string, number int64) ([]string, error) {
-	box := a.mailbox(fmt.Sprint(word, " ", number))
+	box := a.eventChannel(fmt.Sprint(word, " ", number))
 	var err error
 	select {
 	case details := <-box:
@@ -109,7 +109,7 @@ func (a *Application) await(ctx context.Context, word string, number int64) ([]s
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	case <-a.gone:
-		if len(box) > 0 { // its last words
+		if len(box) > 0 { // it sent the event just before it exited
 			return <-box, nil
 		}
 		err = errors.New("the application master has exited")

@@ -81,8 +81,8 @@ func (c *Cluster) makeCgroups(context.Context) error {
 	return nil
 }
 
-// homes are the v1 cgroups that the daemons run in. The keeper stays outside, to remove them.
-func (g cgroups) homes() (dirs []string) {
+// daemonDirs are the v1 cgroups that the daemons run in. The keeper stays outside, to remove them.
+func (g cgroups) daemonDirs() (dirs []string) {
 	for _, controller := range []string{"memory", "freezer"} {
 		if g.v1[controller] != "" {
 			dirs = append(dirs, g.v1Dir(controller))
@@ -92,7 +92,7 @@ func (g cgroups) homes() (dirs []string) {
 }
 
 func (g cgroups) makeV1() error {
-	for _, dir := range g.homes() {
+	for _, dir := range g.daemonDirs() {
 		if err := makeOpenDir(dir); err != nil {
 			return err
 		}
@@ -100,10 +100,10 @@ func (g cgroups) makeV1() error {
 	return nil
 }
 
-// admit puts a daemon in the cluster's cgroups. In a scope it was born there.
-func (g cgroups) admit(pid int) (err error) {
+// addDaemon puts a daemon in the cluster's cgroups. In a scope it started there.
+func (g cgroups) addDaemon(pid int) (err error) {
 	if g.usable {
-		for _, dir := range g.homes() {
+		for _, dir := range g.daemonDirs() {
 			err = errors.Join(err, enter(dir, pid))
 		}
 	}

@@ -135,9 +135,9 @@ func (o Options) ownNetwork() bool { return o.MapReduce || o.Spark || o.Flink }
 func (c *Cluster) startKeeper(ctx context.Context) (err error) {
 	ownNetwork := c.options.ownNetwork()
 	c.cgroups = planCgroups(filepath.Base(c.folder.root))
-	charge := keeper.Charge{Dir: c.folder.root, Cgroups: c.cgroups.v1Dirs(), OwnNetwork: ownNetwork,
+	options := keeper.Options{Dir: c.folder.root, Cgroups: c.cgroups.v1Dirs(), OwnNetwork: ownNetwork,
 		LeaveOrphans: c.options.ForMeasuring}
-	c.keeper, err = keeper.Start(ctx, charge, c.lock, c.cgroups.scopeCommand(ctx))
+	c.keeper, err = keeper.Start(ctx, options, c.lock, c.cgroups.scopeCommand(ctx))
 	if errors.Is(err, os.ErrPermission) && ownNetwork {
 		return fmt.Errorf("a network namespace is %w: %w", ErrUnavailable, err)
 	}

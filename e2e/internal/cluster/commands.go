@@ -32,7 +32,7 @@ func (c *Cluster) writeTools() (err error) {
 	script := strings.Replace(toolScript, "JAVA", "'"+strings.Join(c.Java(), "' '")+"'", 1)
 	for _, name := range []string{"yarn", "hdfs"} {
 		path := filepath.Join(c.toolPath(), name)
-		err = errors.Join(err, publish(path, script), os.Chmod(path, 0o755))
+		err = errors.Join(err, replaceFile(path, script), os.Chmod(path, 0o755))
 	}
 	return err
 }

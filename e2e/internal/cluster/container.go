@@ -43,7 +43,7 @@ func (a *Application) Start(ctx context.Context, job Job) (*Container, error) {
 	number := a.numbers.Add(1)
 	// YARN pastes a command between double quotes, so the script goes in a file.
 	script := filepath.Join(a.cluster.ScratchDir(), fmt.Sprintf("%s-%d.sh", a.ID, number))
-	if err := publish(script, job.Script+"\n"); err != nil {
+	if err := replaceFile(script, job.Script+"\n"); err != nil {
 		return nil, err
 	}
 	order := []string{

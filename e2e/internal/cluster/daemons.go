@@ -53,7 +53,7 @@ func (d *Daemon) Start() (err error) {
 		return err
 	}
 	c.daemons.Store(d.process.Pid, d.log)
-	return c.cgroups.admit(d.process.Pid)
+	return c.cgroups.addDaemon(d.process.Pid)
 }
 
 func (c *Cluster) newLog(name string) (string, error) {

@@ -105,5 +105,5 @@ func (c *Cluster) SetExecutorSettings(extra ...string) error {
 	if err != nil {
 		return err
 	}
-	return publish(c.folder.path(confDir, "container-executor.cfg"), text)
+	return replaceFile(c.folder.path(confDir, "container-executor.cfg"), text)
 }

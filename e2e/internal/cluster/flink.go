@@ -74,8 +74,8 @@ func (c *Cluster) configureFlink(ctx context.Context) error {
 	_, err := c.Output(ctx, slices.Concat([]string{"sh", "-c", `hdfs dfs -mkdir "$0" && hdfs dfs -put "$@" "$0"`,
 		flinkJarsInHDFS}, c.flinkJars())...)
 	return errors.Join(err, makeOpenDir(c.folder.path(flinkConfDir)),
-		publish(c.folder.path(flinkConfDir, "config.yaml"), text.String()),
-		publish(c.folder.path(flinkConfDir, "log4j.properties"), flinkLogging))
+		replaceFile(c.folder.path(flinkConfDir, "config.yaml"), text.String()),
+		replaceFile(c.folder.path(flinkConfDir, "log4j.properties"), flinkLogging))
 }
 
 // FlinkSubmit returns a command line for Run, as "flink run-application" on YARN. It ends once the master runs.

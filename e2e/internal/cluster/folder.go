@@ -145,8 +145,8 @@ func (c *Cluster) StateDir() string { return c.folder.path(stateDir) }
 // LocalDir returns the first NodeManager's one local directory.
 func (c *Cluster) LocalDir() string { return c.folder.path(localDir) }
 
-// publish replaces a file in one step with one that the cluster's accounts can read, whatever the umask.
-func publish(path, content string) error {
+// replaceFile replaces a file in one step with one that the cluster's accounts can read, whatever the umask.
+func replaceFile(path, content string) error {
 	draft := path + ".new"
 	if err := errors.Join(os.WriteFile(draft, []byte(content), 0o644), os.Chmod(draft, 0o644)); err != nil {
 		return err

@@ -56,7 +56,7 @@ func (c *Cluster) HDFSProperties() (map[string]string, error) {
 // WriteSite replaces a file in ConfDir, such as hdfs-site.xml, with one that holds these properties.
 func (c *Cluster) WriteSite(name string, site map[string]string) (err error) {
 	for _, node := range c.Nodes() {
-		err = errors.Join(err, publish(node.folder.path(confDir, name), toXML(site)))
+		err = errors.Join(err, replaceFile(node.folder.path(confDir, name), toXML(site)))
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func (c *Cluster) StartKDC(ctx context.Context) (*KDC, error) {
 	}
 	k := &KDC{dir: c.ScratchDir()}
 	address, err := c.FreeAddress()
-	if err = errors.Join(err, publish(k.Config(), fmt.Sprintf(kerberosSettings, address, k.dir))); err != nil {
+	if err = errors.Join(err, replaceFile(k.Config(), fmt.Sprintf(kerberosSettings, address, k.dir))); err != nil {
 		return nil, err
 	}
 	if _, err = c.Output(ctx, k.tool("kdb5_util", "create", "-s", "-P", "only for this test")...); err != nil {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-	"time"
 )
 
 // Not under TMPDIR, which differs between users.
@@ -55,18 +54,4 @@ func openLock() (*os.File, error) {
 		return nil, err
 	}
 	return f, f.Chmod(0o644)
-}
-
-// poll repeats check until it is done or fails.
-func poll(ctx context.Context, what string, check func() (done bool, err error)) error {
-	for {
-		if done, err := check(); done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w", what, context.Cause(ctx))
-		case <-time.After(50 * time.Millisecond):
-		}
-	}
 }

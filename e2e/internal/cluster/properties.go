@@ -134,7 +134,7 @@ func (c *Cluster) configure(context.Context) error {
 		"log4j.properties":       log4jProperties,
 		"hosts":                  "127.0.0.1 localhost " + host + "\n",
 	} {
-		err = errors.Join(err, publish(c.folder.path(confDir, name), content))
+		err = errors.Join(err, replaceFile(c.folder.path(confDir, name), content))
 	}
 	return err
 }

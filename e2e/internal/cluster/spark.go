@@ -65,7 +65,7 @@ func (c *Cluster) configureSpark(context.Context) error {
 		fmt.Fprintln(&text, key, defaults[key])
 	}
 	return errors.Join(makeOpenDir(c.folder.path(sparkConfDir)),
-		publish(c.folder.path(sparkConfDir, "spark-defaults.conf"), text.String()))
+		replaceFile(c.folder.path(sparkConfDir, "spark-defaults.conf"), text.String()))
 }
 
 // SparkSubmit returns a command line for Run. The master is YARN unless args name another.

@@ -14,14 +14,14 @@ import (
 )
 
 // cleanUp tries until all is gone: a dying process keeps its cgroup busy for a moment.
-func cleanUp(charge Charge) error {
+func cleanUp(options Options) error {
 	deadline := time.Now().Add(time.Minute)
 	for {
-		cgroups := foldersDeepestFirst(charge.Cgroups)
+		cgroups := foldersDeepestFirst(options.Cgroups)
 		thaw(cgroups)
 		err := killChildren()
 		if err == nil {
-			err = errors.Join(removeCgroups(cgroups), os.RemoveAll(charge.Dir))
+			err = errors.Join(removeCgroups(cgroups), os.RemoveAll(options.Dir))
 		}
 		if err == nil || time.Now().After(deadline) {
 			return err

@@ -19,8 +19,8 @@ import (
 	"syscall"
 )
 
-// Charge is what a keeper looks after.
-type Charge struct {
+// Options say what a keeper cleans up, and how it starts processes.
+type Options struct {
 	Dir     string   // removed at the end; the keeper's own program is built in it
 	Cgroups []string // removed at the end, with those beneath them, if they exist
 	// OwnNetwork puts every process in a network namespace that has only loopback. It needs root.
@@ -53,8 +53,8 @@ type Keeper struct {
 
 // Start builds and starts a keeper, through the command in wrapper if there is one. The keeper
 // holds lock open until it has cleaned up. The working directory must be inside the module.
-func Start(ctx context.Context, charge Charge, lock *os.File, wrapper []string) (*Keeper, error) {
-	program := filepath.Join(charge.Dir, "keeper")
+func Start(ctx context.Context, options Options, lock *os.File, wrapper []string) (*Keeper, error) {
+	program := filepath.Join(options.Dir, "keeper")
 	build := exec.CommandContext(ctx, "go", "build", "-o", program, "yarnshim/e2e/internal/keeper/serve")
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("build the keeper: %w\n%s", err, out)
@@ -64,7 +64,7 @@ func Start(ctx context.Context, charge Charge, lock *os.File, wrapper []string) 
 	cmd.Stderr = os.Stderr
 	cmd.ExtraFiles = []*os.File{lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of Ctrl-C
-	if charge.OwnNetwork {
+	if options.OwnNetwork {
 		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWNET
 	}
 	in, inErr := cmd.StdinPipe()
@@ -76,7 +76,7 @@ func Start(ctx context.Context, charge Charge, lock *os.File, wrapper []string) 
 		return nil, fmt.Errorf("start the keeper: %w", err)
 	}
 	k := &Keeper{cmd: cmd, requests: in, replies: json.NewDecoder(out)}
-	if _, err := k.call(charge); err != nil {
+	if _, err := k.call(options); err != nil {
 		return nil, errors.Join(err, k.Close())
 	}
 	return k, nil

@@ -17,7 +17,7 @@ func TestCloseKillsOrphansAndRemovesTheFolder(t *testing.T) {
 	lock, err := os.Open(os.DevNull)
 	testenv.Must(t, err)
 	defer lock.Close()
-	k, err := keeper.Start(t.Context(), keeper.Charge{Dir: dir}, lock, nil)
+	k, err := keeper.Start(t.Context(), keeper.Options{Dir: dir}, lock, nil)
 	testenv.Must(t, err)
 	output := filepath.Join(dir, "output")
 	parent, err := k.Run(keeper.Command{

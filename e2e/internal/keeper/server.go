@@ -14,7 +14,7 @@ import (
 
 const lockFD = 3
 
-// Serve is the keeper process. It reads a Charge and then Commands from standard input, and
+// Serve is the keeper process. It reads Options and then Commands from standard input, and
 // answers each on standard output.
 func Serve() error {
 	syscall.CloseOnExec(lockFD)
@@ -22,13 +22,13 @@ func Serve() error {
 	// SIGPIPE is caught because an ignored signal would stay ignored in the children.
 	signal.Notify(signals, syscall.SIGCHLD, syscall.SIGPIPE, syscall.SIGTERM)
 	requests := json.NewDecoder(os.Stdin)
-	var charge Charge
-	if err := requests.Decode(&charge); err != nil {
-		return fmt.Errorf("read the charge: %w", err)
+	var options Options
+	if err := requests.Decode(&options); err != nil {
+		return fmt.Errorf("read the options: %w", err)
 	}
-	answer(0, prepare(charge))
+	answer(0, prepare(options))
 	serve(decodeCommands(requests), signals)
-	return errors.Join(adoptOrphans(), cleanUp(charge))
+	return errors.Join(adoptOrphans(), cleanUp(options))
 }
 
 func adoptOrphans() error {
@@ -38,13 +38,13 @@ func adoptOrphans() error {
 	return nil
 }
 
-func prepare(charge Charge) error {
-	if !charge.LeaveOrphans {
+func prepare(options Options) error {
+	if !options.LeaveOrphans {
 		if err := adoptOrphans(); err != nil {
 			return err
 		}
 	}
-	if charge.OwnNetwork {
+	if options.OwnNetwork {
 		return raiseLoopback()
 	}
 	return nil

@@ -10,6 +10,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A job can write a small file that unpacks for hours. Records and logs stay far below this ratio.
@@ -67,6 +70,15 @@ func Open(in io.Reader) (io.Reader, error) {
 		return &unpacker{packed, countingReader{in: text}}, nil
 	}
 	return buffered, nil
+}
+
+// OpenText is Open, and also obeys a byte order mark.
+func OpenText(in io.Reader) (io.Reader, error) {
+	text, err := Open(in)
+	if err != nil {
+		return nil, err
+	}
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), nil
 }
 
 func cannotUnpack(err error) error {

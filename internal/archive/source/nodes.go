@@ -45,7 +45,7 @@ type nodeSearch struct {
 	app yarnweb.Application
 	to  finder // safe for concurrent use
 
-	missing []string // why containers may be
+	missing []string // why containers may be missing
 }
 
 func (s *nodeSearch) run(ctx context.Context) {

@@ -3,15 +3,10 @@
 package source
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
-	"slices"
-	"time"
 
 	"yarnshim/internal/archive"
 	"yarnshim/internal/diagnose"
@@ -116,127 +111,4 @@ func newProblem(source string, err error, skipped bool) Problem {
 		err = named.Err
 	}
 	return Problem{source, err.Error(), skipped, inContainer.id}
-}
-
-// finder is where every kind of input sends what it finds.
-type finder struct {
-	found func(source string, r *record.Record, flaw error)
-	skip  func(source string, err error)
-
-	partial func(application, reason string) // some of its containers may be missing
-	spool   func(dir string)
-
-	search *messageSearch // nil if messages are not wanted
-}
-
-// readRecords reads a text that holds nothing but records. If owner is a container's id, that container could write
-// the text, so another's record in it is skipped.
-func (f finder) readRecords(source, owner string, in io.Reader) error {
-	return record.Read(in, func(r *record.Record, flaw error) {
-		if r.Start.ID != owner && isContainer(owner) && isContainer(r.Start.ID) {
-			f.skip(source, fmt.Errorf("it claims to be the record of another container, %s", r.Start.ID))
-			return
-		}
-		f.found(source, r, flaw)
-	})
-}
-
-// containerError is a fault in a place that should hold just one container's record.
-type containerError struct {
-	error
-	id string
-}
-
-func (e containerError) Unwrap() error { return e.error }
-
-// forContainer returns a finder whose problems name a container, if id is one's.
-func (f finder) forContainer(id string) finder {
-	named := f
-	if isContainer(id) {
-		named.skip = func(source string, err error) { f.skip(source, containerError{err, id}) }
-	}
-	return named
-}
-
-func (f finder) skipOnError(source string, err error) {
-	if err != nil {
-		f.skip(source, err)
-	}
-}
-
-// runKey tells one run of a container from its relaunch, and two uses of "yarnshim run" from each other.
-type runKey struct {
-	id, node string
-	started  time.Time
-}
-
-// unfinished is the fullest copy so far of a record that has no end.
-type unfinished[T any] struct {
-	digest       T
-	order, lines int
-	source       string
-	flaw         error
-}
-
-// run is what is remembered of each.
-type run struct {
-	input int // the first that had it, from 1
-	ended bool
-}
-
-type collector[T any] struct {
-	Reader[T]
-	runs  map[runKey]run
-	open  map[runKey]unfinished[T]
-	input int
-	count int
-
-	reasons map[[2]string]bool // given to Partial
-}
-
-func (c *collector[T]) notePartial(application, reason string) {
-	if key := [2]string{application, reason}; c.Partial != nil && !c.reasons[key] {
-		c.reasons[key] = true
-		c.Partial(application, reason)
-	}
-}
-
-func (c *collector[T]) noteSpool(dir string) {
-	if c.Spool != nil {
-		c.Spool(dir)
-	}
-}
-
-func (c *collector[T]) add(source string, r *record.Record, flaw error) {
-	key := runKey{r.Start.ID, r.Start.Node, r.Start.Time.UTC()}
-	lines := len(r.Samples) + len(r.Splits) + len(r.JVMs) + len(r.Events)
-	c.count++
-	before := c.runs[key]
-	c.runs[key] = run{cmp.Or(before.input, c.input), before.ended || r.End != nil}
-	if c.runs[key].input != c.input && c.Duplicate != nil {
-		c.Duplicate(c.Digest(r))
-	}
-	switch earlier, seen := c.open[key]; {
-	case before.ended:
-	case r.End != nil:
-		delete(c.open, key)
-		c.keep(source, c.Digest(r), flaw)
-	case !seen || lines > earlier.lines:
-		c.open[key] = unfinished[T]{c.Digest(r), c.count, lines, source, flaw}
-	}
-}
-
-func (c *collector[T]) keep(source string, digest T, flaw error) {
-	if flaw != nil {
-		c.Problem(newProblem(source, flaw, false))
-	}
-	c.Keep(digest)
-}
-
-func (c *collector[T]) flush() {
-	for _, d := range slices.SortedFunc(maps.Values(c.open), func(a, b unfinished[T]) int {
-		return a.order - b.order
-	}) {
-		c.keep(d.source, d.digest, d.flaw)
-	}
 }

@@ -13,9 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"yarnshim/internal/archive/compressed"
 	"yarnshim/internal/executor/spoolwriter"
 	"yarnshim/internal/record"
@@ -50,11 +47,10 @@ func Read(path string, visit func(*record.Record)) error {
 		return errors.Unwrap(err)
 	}
 	defer f.Close()
-	text, err := compressed.Open(f)
+	text, err := compressed.OpenText(f)
 	if err != nil {
 		return err
 	}
-	text = transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 	var first error
 	visited, single := false, supervisorsFile.MatchString(compressed.TrimSuffix(filepath.Base(path)))
 	err = record.Read(text, func(r *record.Record, flaw error) {

@@ -18,6 +18,14 @@ const (
 	Warning = "warning"
 )
 
+// errorIf gives a severity.
+func errorIf(isError bool) string {
+	if isError {
+		return Error
+	}
+	return Warning
+}
+
 // Finding is one thing that is wrong.
 type Finding struct {
 	Rule     string `json:"rule"`

@@ -26,7 +26,7 @@ func (c *checker) kerberosLogin() {
 	if !c.usesKerberos() {
 		return
 	}
-	severity := map[bool]string{true: Error, false: Warning}[c.statesKerberos() && c.configuresWorker()]
+	severity := errorIf(c.statesKerberos() && c.configuresWorker())
 	principal, keytab := c.isSet(nm+"principal"), c.isSet(nm+"keytab")
 	switch {
 	case principal && !keytab:

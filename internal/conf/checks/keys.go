@@ -41,7 +41,7 @@ func readKeys() Keys {
 
 // CheckValue reports a value that Hadoop cannot read as the key's type. It does not quote the value.
 func (k Keys) CheckValue(name, value string) error {
-	if _, effect, fix := typeMismatch(k.types[name], value); effect != "" && value != "" && !hasReference(value) {
+	if _, effect, fix := typeMismatch(k.types[name], value); effect != "" && value != "" && !HasReference(value) {
 		return fmt.Errorf("%s: the value %s; %s", name, effect, fix)
 	}
 	return nil

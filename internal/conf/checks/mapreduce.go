@@ -31,8 +31,8 @@ func (c *checker) asJob(rule func()) func() {
 
 func (c *checker) runsMapReduce() bool { return c.value("mapreduce.framework.name") == "yarn" }
 
-// unlessCured returns the severity of what stops MapReduce, and a clause for where its settings are not known.
-func (c *checker) unlessCured() (severity, clause string) {
+// mapReduceSeverity returns the severity of what stops MapReduce, and a clause for where its settings are not known.
+func (c *checker) mapReduceSeverity() (severity, clause string) {
 	switch {
 	case c.Folder == nil:
 		return Warning, ", unless mapred-site.xml says otherwise"
@@ -60,7 +60,7 @@ func (c *checker) masterFits() {
 	if node := c.integer(memoryKey, -1); node == -1 || node >= master {
 		fixes = slices.Insert(fixes, 0, set(maxMemoryKey, master))
 	}
-	severity, clause := c.unlessCured()
+	severity, clause := c.mapReduceSeverity()
 	c.add("allocation-below-master", severity, c.firstSet(maxMemoryKey, key), fmt.Sprintf(
 		"no container may have over %d MB, but MapReduce's master asks for %d, so its jobs are refused%s",
 		most, master, clause), fixes...)
@@ -114,7 +114,7 @@ func (c *checker) whitelist() {
 	if len(missing) == 0 {
 		return
 	}
-	severity, clause := c.unlessCured()
+	severity, clause := c.mapReduceSeverity()
 	if c.isSet("yarn.application.classpath") { // whose folders may have MapReduce's jars too
 		severity, clause = Warning, ", unless another setting supplies the jars"
 	}

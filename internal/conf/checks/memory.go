@@ -80,7 +80,7 @@ func (c *checker) memoryIsLimited() {
 	switch off := c.keyStoppingMonitor(); {
 	case !pmem && c.checkKills(vmemKey):
 	case !pmem:
-		severity := map[bool]string{true: Error, false: Warning}[c.usesYarnshim]
+		severity := errorIf(c.usesYarnshim)
 		c.add(noLimitRule, severity, pmemKey,
 			subject+": Hadoop's physical check is off, and no cgroup limit is set", enforce)
 	case off != "":
@@ -180,7 +180,7 @@ func (c *checker) smapsUnderSetuid() {
 		return
 	}
 	read, _ := c.smapsKeys()
-	severity := map[bool]string{true: Warning, false: Error}[c.usesYarnshim && c.mode() == ""]
+	severity := errorIf(!c.usesYarnshim || c.mode() != "")
 	c.add("smaps-measures-zero", severity, read,
 		"nothing limits memory: the NodeManager cannot read the smaps of other users' processes, "+
 			"so every container measures zero",

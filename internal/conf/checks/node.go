@@ -117,7 +117,7 @@ func (c *checker) percentages() {
 			set(cpuLimitKey, 100).saying("write 1 to 100"))
 	}
 	if soft := c.float(softKey, 90); soft < 0 || soft > 100 {
-		severity := map[bool]string{true: Error, false: Warning}[slices.Contains(c.controllers(), "memory")]
+		severity := errorIf(slices.Contains(c.controllers(), "memory"))
 		c.add("percentage", severity, softKey,
 			"the percentage is out of range, so the NodeManager does not start with the memory cgroup on",
 			set(softKey, 90).saying("write 0 to 100"))
@@ -131,7 +131,7 @@ func (c *checker) recoveryPort() {
 	}
 	address := c.value(addressKey)
 	port := address[strings.LastIndexByte(address, ':')+1:]
-	c.sawUnknown = hasReference(port) || hasMarkup(address) // the host may well be a reference
+	c.sawUnknown = HasReference(port) || hasMarkup(address) // the host may well be a reference
 	if !strings.Contains(address, ":") || strings.Trim(port, "0") == "" {
 		host := cmp.Or(hostOf(yarnconf.Trim(c.written(addressKey))), "${yarn.nodemanager.hostname}")
 		c.add("recovery-port", Error, c.firstSet(addressKey, nm+"recovery.enabled"),

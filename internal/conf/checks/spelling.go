@@ -28,7 +28,7 @@ func (c *checker) misspeltKeys() {
 }
 
 func (c *checker) intendedKeys(name string) []string {
-	if knownKeys().isParked(name) {
+	if knownKeys().isSwitchedOff(name) {
 		return nil
 	}
 	if meant := c.intendedServiceKey(name); meant != "" {
@@ -46,7 +46,7 @@ func (c *checker) respellings(d *yarnconf.Definition, meant []string) (fixes []f
 		if from, to := unitOf(d.Name), unitOf(key); !c.isSet(key) && from != "" && to != "" && from != to {
 			fixes = append(fixes, byHand("rename it to "+key+" and convert its value from "+from+" to "+to))
 		} else if !c.isSet(key) {
-			certain := len(meant) == 1 && knownKeys().isPlainSlip(d.Name, key)
+			certain := len(meant) == 1 && knownKeys().isCertainTypo(d.Name, key)
 			fixes = append(fixes, rename(d.Name, key).certainIf(certain))
 		}
 	}
@@ -58,8 +58,8 @@ func (c *checker) respellings(d *yarnconf.Definition, meant []string) (fixes []f
 		relativePosition(other.Position, d.Position)))}
 }
 
-// isParked reports a key that has been switched off with a mark before or after it, as in _yarn.acl.enable.
-func (k Keys) isParked(name string) bool {
+// isSwitchedOff reports a key that has been switched off with a mark before or after it, as in _yarn.acl.enable.
+func (k Keys) isSwitchedOff(name string) bool {
 	before, rest, _ := strings.Cut(name, "yarn.")
 	return before != "" && k.has("yarn."+rest) || !k.has(name) && k.has(strings.TrimRight(name, "_~0123456789"))
 }
@@ -82,9 +82,9 @@ func unitOf(key string) string {
 	return ""
 }
 
-// isPlainSlip reports a name that differs from a key in its punctuation, or in one letter of a long word, and is that
+// isCertainTypo reports a name that differs from a key in its punctuation, or in one letter of a long word, and is that
 // near no other. One letter makes another word of a short one, as with am and nm, or mb and gb.
-func (k Keys) isPlainSlip(name, key string) bool {
+func (k Keys) isCertainTypo(name, key string) bool {
 	bare, bareKey := withoutPunctuation(name), withoutPunctuation(key)
 	if !strings.HasPrefix(strings.ToLower(name), "yarn") || strings.TrimRight(name, "._- ") != name {
 		return false

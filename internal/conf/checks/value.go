@@ -18,11 +18,12 @@ func (c *checker) untrimmedValue(name string) string {
 		return ""
 	}
 	value, _, err := c.expander.Get(name)
-	c.sawUnknown = c.sawUnknown || err != nil || hasReference(value) || hasMarkup(value)
+	c.sawUnknown = c.sawUnknown || err != nil || HasReference(value) || hasMarkup(value)
 	return value
 }
 
-func hasReference(value string) bool {
+// HasReference reports whether a value still needs the daemon's environment or system properties.
+func HasReference(value string) bool {
 	_, name, _ := yarnconf.FirstReference(value)
 	return name != ""
 }
@@ -41,7 +42,7 @@ func (c *checker) written(name string) string {
 
 // isLiteral reports a value of yarn-site.xml that has no reference, so that replacing it loses none.
 func (c *checker) isLiteral(name string) bool {
-	return c.Site.Lookup(name) != nil && !hasReference(c.written(name))
+	return c.Site.Lookup(name) != nil && !HasReference(c.written(name))
 }
 
 // boolean reads a switch as Hadoop does: anything but true or false gives the default.

@@ -73,7 +73,7 @@ func (c *checker) plugin() {
 
 // severityOfEnforce is for what is wrong only if yarnshim enforces.
 func (c *checker) severityOfEnforce() string {
-	return map[bool]string{true: Error, false: Warning}[c.mode() == guard.Enforce]
+	return errorIf(c.mode() == guard.Enforce)
 }
 
 func (c *checker) sizeSource() {

@@ -130,25 +130,25 @@ func byDefault(job record.Job, containerBytes uint64) flinkMemory {
 		m.frameworkHeap = min(m.heap, 128*size.MiB)
 		m.heap -= m.frameworkHeap
 	}
-	m.overhead = min(m.overhead, containerBytes-min(containerBytes, m.flinkSize()+m.metaspace))
-	m.managed = containerBytes - min(containerBytes, m.processSize()) // with the direct memory
+	m.overhead = min(m.overhead, size.Subtract(containerBytes, m.flinkSize()+m.metaspace))
+	m.managed = size.Subtract(containerBytes, m.processSize()) // with the direct memory
 	return m
 }
 
 // after gives the parts at a new size, each in whole MiB. The overhead takes what is left.
 func (m flinkMemory) after(job record.Job, s Size) flinkMemory {
 	if s.HeapChanges {
-		m.heap = s.HeapBytes - min(s.HeapBytes, m.frameworkHeap)
+		m.heap = size.Subtract(s.HeapBytes, m.frameworkHeap)
 	}
 	if s.DirectBytes > 0 {
-		others := job.MaxDirectBytes - min(job.MaxDirectBytes, m.offHeap)
-		m.offHeap = s.DirectBytes - min(s.DirectBytes, others)
+		others := size.Subtract(job.MaxDirectBytes, m.offHeap)
+		m.offHeap = size.Subtract(s.DirectBytes, others)
 	}
 	m.metaspace = cmp.Or(s.MetaspaceBytes, m.metaspace)
 	for _, part := range []*uint64{&m.heap, &m.offHeap, &m.network, &m.managed, &m.metaspace} {
 		*part = (*part + size.MiB/2) &^ (size.MiB - 1)
 	}
-	m.overhead = s.TotalBytes - min(s.TotalBytes, m.flinkSize()+m.metaspace)
+	m.overhead = size.Subtract(s.TotalBytes, m.flinkSize()+m.metaspace)
 	return m
 }
 

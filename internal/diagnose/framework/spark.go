@@ -195,7 +195,7 @@ func sparkSettings(job record.Job, s Size) (list []Setting) {
 		list = append(list, Setting{Key: PySparkMemory, Old: inMebibytes(sparkPythonLimit(job)), Value: "0",
 			Note: "This lifts the limit on address space, which counts memory that Python never uses."})
 	}
-	if overhead := s.TotalBytes - min(s.TotalBytes, heap+extra); overhead != sparkOverhead(job, heap) || s.Complete {
+	if overhead := size.Subtract(s.TotalBytes, heap+extra); overhead != sparkOverhead(job, heap) || s.Complete {
 		key := prefix + "memoryOverhead"
 		if !versionAtLeast(job.Version, 2, 3) && job.Role != Master {
 			key = "spark.yarn." + job.Role + ".memoryOverhead"

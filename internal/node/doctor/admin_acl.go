@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"yarnshim/internal/conf/checks"
 	"yarnshim/internal/executor/account"
 	"yarnshim/yarnconf"
 )
@@ -14,7 +15,7 @@ import (
 func (c *checker) checkAdminACL() {
 	const key = "yarn.admin.acl"
 	list, isSet, err := c.site.Get(key)
-	if !isSet || err != nil || hasReference(list) {
+	if !isSet || err != nil || checks.HasReference(list) {
 		return // the default admits everyone, and "conf check" reports the others
 	}
 	if c.sharesPrincipalWithResourceManager() || admits(list, c.nm.Name, c.mayBeInGroup) {

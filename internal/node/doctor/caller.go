@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"yarnshim/internal/conf/checks"
 	"yarnshim/internal/conf/nodemanager"
@@ -108,15 +107,4 @@ func (c *checker) checkOtherMembers() {
 			fmt.Sprintf("every member of %q can call the executor; getent lists none beside %q, "+
 				"though LDAP or SSSD may not list all", c.group(), c.nm.Name))
 	}
-}
-
-// maxListed keeps a report short, since a NodeManager sends its health script's output to the ResourceManager.
-const maxListed = 10
-
-// joinFirst joins the first few of a list, and counts the rest.
-func joinFirst(all []string) string {
-	if len(all) <= maxListed {
-		return strings.Join(all, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(all[:maxListed], ", "), len(all)-maxListed)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"yarnshim/internal/conf/checks"
 	"yarnshim/internal/executor/install"
 )
 
@@ -19,7 +20,7 @@ func (s *site) disks(key string) (dirs []string, complete bool) {
 	complete = true
 	for dir := range strings.SplitSeq(s.get(key), ",") {
 		dir = strings.TrimPrefix(strings.TrimSpace(dir), "file:")
-		if filepath.IsAbs(dir) && !hasReference(dir) {
+		if filepath.IsAbs(dir) && !checks.HasReference(dir) {
 			dirs = append(dirs, filepath.Clean(dir))
 		} else if dir != "" {
 			complete = false

@@ -169,3 +169,14 @@ func oneLine(text string) string {
 		return r
 	}, text)
 }
+
+// maxListed keeps a report short, since a NodeManager sends its health script's output to the ResourceManager.
+const maxListed = 10
+
+// joinFirst joins the first few of a list, and counts the rest.
+func joinFirst(all []string) string {
+	if len(all) <= maxListed {
+		return strings.Join(all, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(all[:maxListed], ", "), len(all)-maxListed)
+}

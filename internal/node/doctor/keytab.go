@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"yarnshim/internal/conf/checks"
 	"yarnshim/internal/executor/install"
 	"yarnshim/internal/files"
 	"yarnshim/internal/kerberos"
@@ -26,7 +27,7 @@ func (c *checker) checkKeytab() {
 	if running := c.runningNodeManager(); running != nil && !filepath.IsAbs(path) {
 		path = fmt.Sprintf("/proc/%d/cwd/%s", running.PID, path)
 	}
-	if hasReference(path+principal) || !filepath.IsAbs(path) {
+	if checks.HasReference(path+principal) || !filepath.IsAbs(path) {
 		c.warn("keytab", fmt.Sprintf("%.200q and %.200q are not checked, since only the NodeManager can resolve them",
 			path, principal), "write an absolute path, and no reference to the NodeManager's environment")
 		return

@@ -42,7 +42,7 @@ func (c *checker) checkPlugin() {
 }
 
 func (c *checker) lacksClass(class string) bool {
-	return c.knownClassPath() != "" && !hasReference(class) && c.findClass(c.knownClassPath(), class) == ""
+	return c.knownClassPath() != "" && !checks.HasReference(class) && c.findClass(c.knownClassPath(), class) == ""
 }
 
 func (c *checker) checkJar() {

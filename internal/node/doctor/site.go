@@ -55,12 +55,6 @@ func (s *site) boolean(key string, byDefault bool) bool {
 	return strings.EqualFold(s.get(key), "true")
 }
 
-// hasReference reports whether a value still needs the NodeManager's environment or system properties.
-func hasReference(value string) bool {
-	_, reference, _ := yarnconf.FirstReference(value)
-	return reference != ""
-}
-
 // usesKerberos goes by the NodeManager's principal only if there is no core-site.xml to ask. A site that has
 // turned Kerberos off often keeps its principals.
 func (s *site) usesKerberos() bool {

@@ -2,19 +2,15 @@ package doctor
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"yarnshim/internal/executor/guard"
 	"yarnshim/internal/executor/install"
-	"yarnshim/internal/files"
 	"yarnshim/internal/record"
 )
 
@@ -66,32 +62,6 @@ func (c *checker) runTrial() {
 		return
 	}
 	c.addErrors("trial", fault, c.launchTrial(runAs))
-}
-
-// canCallExecutor reports whether doctor is, or can become, the NodeManager's user.
-func (c *checker) canCallExecutor() bool {
-	return c.nm != nil && (os.Getuid() == 0 || os.Getuid() == c.nm.UID)
-}
-
-// callExecutor runs the executor as the NodeManager would.
-func (c *checker) callExecutor(args ...string) (output string, status int) {
-	return c.runAsNodeManager(c.binary.Path, args...)
-}
-
-// runAsNodeManager runs a program as the NodeManager's user.
-func (c *checker) runAsNodeManager(program string, args ...string) (output string, status int) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env, cmd.Dir, cmd.WaitDelay = []string{}, "/", time.Second
-	if os.Getuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: c.nm.Credential()}
-	}
-	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil {
-		return err.Error(), -1
-	}
-	return strings.TrimSpace(string(out)), cmd.ProcessState.ExitCode()
 }
 
 // trialDirs are a trial's scratch folders, which serve as its local and its log disk.
@@ -188,16 +158,6 @@ func (c *checker) warnOfRecorderFailure(log string) {
 		fmt.Sprintf("the container ran under guard, but was not recorded in full, because its recorder failed: %.300s",
 			cmp.Or(reason, "no reason was logged")),
 		"fix what the recorder check has found; if it found nothing, "+c.reinstallFix(recorderHelper()))
-}
-
-// readAsNodeManager reads as the NodeManager's user, and gives what it could.
-func (c *checker) readAsNodeManager(path string) (text string) {
-	_ = c.nm.WithFileRights(func() error {
-		bytes, err := files.Read(path)
-		text = string(bytes)
-		return err
-	})
-	return text
 }
 
 func (c *checker) removeTrialDirs(s *trialDirs, runAs string) {

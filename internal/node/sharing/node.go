@@ -85,5 +85,3 @@ func (n *Node) totals() (t Totals) {
 	t.ReserveBytes = max(configured/16, min(configured/4, 768*size.MiB))
 	return t
 }
-
-func subtract(a, b uint64) uint64 { return a - min(a, b) }

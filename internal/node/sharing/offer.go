@@ -42,9 +42,9 @@ func (p *Policy) offer(now time.Duration, n *Node, t Totals) uint64 {
 		predicted += p.Predicted(&n.Containers[i])
 	}
 	// What is granted and not predicted to be used can be granted again.
-	wanted := min(subtract(t.GrantedBytes+t.PoolBytes, predicted), uint64(p.OvercommitRatio*float64(t.PoolBytes)))
+	wanted := min(size.Subtract(t.GrantedBytes+t.PoolBytes, predicted), uint64(p.OvercommitRatio*float64(t.PoolBytes)))
 	rise := float64(t.PoolBytes) / 2 * float64(elapsed) / float64(p.After)
-	p.extra = min(float64(subtract(wanted, n.SizeBytes)), p.extra+rise)
+	p.extra = min(float64(size.Subtract(wanted, n.SizeBytes)), p.extra+rise)
 	step := max(n.configuredPool()/offerSteps/size.MiB, 1) * size.MiB
 	return n.SizeBytes + uint64(p.extra)/step*step
 }

@@ -3,6 +3,8 @@ package sharing
 import (
 	"cmp"
 	"slices"
+
+	"yarnshim/internal/text/size"
 )
 
 // lookAheadPerSecond says that growth is counted a quarter of a second ahead, which is about how long a kill takes.
@@ -15,19 +17,19 @@ func chooseVictims(n *Node, t Totals) (recall, evict []int) {
 		if c := &n.Containers[i]; c.Ending {
 			needed, granted = needed-c.HeldBytes, granted-c.SizeBytes
 		} else {
-			needed += min(c.GrowthBytesPerSecond/lookAheadPerSecond, subtract(c.LimitBytes, c.HeldBytes))
+			needed += min(c.GrowthBytesPerSecond/lookAheadPerSecond, size.Subtract(c.LimitBytes, c.HeldBytes))
 		}
 	}
-	short := subtract(needed, t.PoolBytes)
+	short := size.Subtract(needed, t.PoolBytes)
 	// What an unmeasured container may hold is not lent, but nobody is evicted on that guess.
-	shortForLoans := max(short, subtract(needed+t.UnmeasuredBytes, n.configuredPool()))
+	shortForLoans := max(short, size.Subtract(needed+t.UnmeasuredBytes, n.configuredPool()))
 	if shortForLoans == 0 {
 		return nil, nil
 	}
 	borrowers, others := n.Order()
 	recall = n.fewest(borrowers, shortForLoans, func(*Container) bool { return true })
 	for _, i := range recall {
-		short, granted = subtract(short, n.Containers[i].HeldBytes), granted-n.Containers[i].SizeBytes
+		short, granted = size.Subtract(short, n.Containers[i].HeldBytes), granted-n.Containers[i].SizeBytes
 	}
 	if !n.MayEvict {
 		return recall, nil

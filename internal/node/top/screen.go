@@ -57,8 +57,7 @@ func awaitQuit(keys *os.File) {
 
 func draw(screen *os.File, s Snapshot) error {
 	width, height, _ := term.GetSize(int(screen.Fd())) // zeros give short ids and every row
-	_,
-		err := fmt.Fprint(screen, cursorHome, clearLine,
-		strings.Join(s.linesForScreen(width, height), "\r\n"+clearLine), clearRest)
+	text := strings.Join(s.linesForScreen(width, height), "\r\n"+clearLine)
+	_, err := fmt.Fprint(screen, cursorHome, clearLine, text, clearRest)
 	return err
 }

@@ -11,9 +11,15 @@ func (r *Result) assumptions() (list []string) {
 	}
 	var estimated, overcommitted, limited int
 	for _, n := range r.Nodes {
-		estimated += oneIf(n.SizeEstimated)
-		overcommitted += oneIf(n.Overcommitted)
-		limited += oneIf(n.PoolBytes != n.SizeBytes)
+		if n.SizeEstimated {
+			estimated++
+		}
+		if n.Overcommitted {
+			overcommitted++
+		}
+		if n.PoolBytes != n.SizeBytes {
+			limited++
+		}
 	}
 	lends, overcommits := r.LendRatio > 1, r.OvercommitRatio > 1
 	say(true, "Every container in the range is replayed, whatever its user or queue, on its own node and under "+
@@ -35,11 +41,4 @@ func (r *Result) assumptions() (list []string) {
 	say(r.RecordedEvictions > 0, "A container that was evicted goes on growing at its last rate, up to its size, and "+
 		"runs for as long again and at least a minute.")
 	return list
-}
-
-func oneIf(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
 }

@@ -2,7 +2,6 @@ package replay
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -24,7 +23,7 @@ type simulation struct {
 	policy sharing.Policy
 
 	queue      []*container // the recorded ones that have not started
-	models     []*container // those that may be copied
+	models     []*container // the recorded ones that may be copied
 	nextModel  int
 	copiesLeft int
 
@@ -54,8 +53,12 @@ func simulate(o Options, name string, containers []*container) *Node {
 	for _, c := range containers {
 		result.Containers++
 		result.GrantedByteSeconds += float64(c.sizeBytes) * (c.ended - c.started).Duration().Seconds()
-		result.OverLimit += oneIf(c.overrun != withinLimit)
-		result.RecordedEvictions += oneIf(c.evicted)
+		if c.overrun != withinLimit {
+			result.OverLimit++
+		}
+		if c.evicted {
+			result.RecordedEvictions++
+		}
 		if c.overrun == withinLimit && !c.cutShort {
 			s.models = append(s.models, c)
 		}
@@ -95,56 +98,6 @@ func (s *simulation) step() {
 	}
 	const day = 24 * 3_600_000 // after which no back-off is remembered
 	s.now, s.clock = s.now+length, s.clock+min(length, day).Duration()
-}
-
-// nextStep goes to the next start or end, and no further than the offer can be taken as steady. Near a shortage it
-// is as short as a live node's.
-func (s *simulation) nextStep(t sharing.Totals) record.Millis {
-	length := record.Millis(math.MaxInt64)
-	if len(s.queue) > 0 && s.queue[0].started > s.now {
-		length = s.queue[0].started - s.now
-	}
-	if len(s.running) == 0 {
-		return length
-	}
-	for i := range s.running {
-		length = min(length, s.running[i].until-s.now)
-	}
-	if s.node.MayEvict {
-		length = min(length, record.Millis(min(max(s.policy.After/5, time.Second), time.Minute).Milliseconds()))
-	}
-	if s.lastStep > 0 {
-		length = min(length, 4*s.lastStep)
-	}
-	s.lastStep = 0
-	// The shortest grows while nothing starts or ends, so that a node that stays at the edge for days is soon done.
-	for shortest := max(shortestStep, (s.now-s.changedAt)/10_000); s.mayHaveVictims(s.now+length, t); {
-		if s.lastStep = max(length/2, shortest); s.lastStep >= length {
-			break
-		}
-		length = s.lastStep
-	}
-	return length
-}
-
-// mayHaveVictims asks the policy about a node on which every container is at its worst before then.
-func (s *simulation) mayHaveVictims(until record.Millis, t sharing.Totals) bool {
-	needed := t.ReserveBytes
-	for i := range s.running {
-		held, growth := s.running[i].mostUntil(until)
-		needed += held + growth // a second's, which is further than the policy looks ahead
-	}
-	if needed <= t.PoolBytes {
-		return false
-	}
-	s.scratch = append(s.scratch[:0], s.node.Containers...)
-	for i := range s.scratch {
-		s.scratch[i].HeldBytes, s.scratch[i].GrowthBytesPerSecond = s.running[i].mostUntil(until)
-	}
-	worst := s.node
-	worst.Containers = s.scratch
-	d := new(sharing.Policy).Decide(0, &worst)
-	return len(d.Recall)+len(d.Evict) > 0
 }
 
 // startRecorded starts the recorded containers whose time has come, in order, as far as the offer allows.
@@ -194,13 +147,19 @@ func (s *simulation) start(c *container, extra bool) {
 	})
 	last := len(s.running) - 1
 	s.running[last].advance(s.now, &s.node.Containers[last])
-	s.grantedBytes, s.recordedRunning, s.changedAt = s.grantedBytes+c.sizeBytes, s.recordedRunning+oneIf(!extra), s.now
+	s.grantedBytes, s.changedAt = s.grantedBytes+c.sizeBytes, s.now
+	if !extra {
+		s.recordedRunning++
+	}
 }
 
 // remove puts the last container in its place.
 func (s *simulation) remove(i int) {
 	r, last := s.running[i], len(s.running)-1
-	s.grantedBytes, s.recordedRunning = s.grantedBytes-r.sizeBytes, s.recordedRunning-oneIf(!r.extra)
+	s.grantedBytes -= r.sizeBytes
+	if !r.extra {
+		s.recordedRunning--
+	}
 	s.running[i], s.node.Containers[i] = s.running[last], s.node.Containers[last]
 	s.running, s.node.Containers, s.changedAt = s.running[:last], s.node.Containers[:last], s.now
 }
@@ -212,7 +171,9 @@ func (s *simulation) removeVictims(d sharing.Decision) {
 	victims := slices.Concat(d.Recall, d.Evict)
 	slices.Sort(victims)
 	for _, i := range slices.Backward(victims) {
-		s.result.Recalled += oneIf(s.running[i].overrun != withinLimit)
+		if s.running[i].overrun != withinLimit {
+			s.result.Recalled++
+		}
 		s.remove(i)
 	}
 }
@@ -232,8 +193,12 @@ func (s *simulation) countEnd(c *container) {
 func (s *simulation) countEviction(r *running) {
 	n := s.result
 	n.Evictions++
-	n.GangEvictions += oneIf(r.gang)
-	n.MatchedEvictions += oneIf(r.evicted)
+	if r.gang {
+		n.GangEvictions++
+	}
+	if r.evicted {
+		n.MatchedEvictions++
+	}
 	n.LostByteSeconds += float64(r.sizeBytes) * (s.now - r.since).Duration().Seconds()
 	if at := time.UnixMilli(int64(s.now)).UTC(); len(n.evicted) < maxEvicted && at.Year() <= 9999 {
 		n.evicted = append(n.evicted, Eviction{r.id, n.Node, at, r.extra, r.evicted})

@@ -1,4 +1,4 @@
-// Package size reads and writes amounts of memory. Every unit is binary, as in Hadoop and the JVM.
+// Package size reads, writes and subtracts amounts of memory. Every unit is binary, as in Hadoop and the JVM.
 package size
 
 import (
@@ -54,3 +54,6 @@ func Format(bytes uint64) string {
 	}
 	return strconv.FormatFloat(math.Ceil(float64(bytes)/unit*steps)/steps, 'f', -1, 64) + " " + name
 }
+
+// Subtract gives a - b, or 0 if b is the larger.
+func Subtract(a, b uint64) uint64 { return a - min(a, b) }

@@ -2,13 +2,13 @@ package killtext
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strings"
 
 	"yarnshim/internal/diagnose"
 	"yarnshim/internal/diagnose/framework"
 	"yarnshim/internal/record"
-	"yarnshim/internal/text/size"
 )
 
 // submission is what the rest of a text says of the job that was submitted.
@@ -37,12 +37,9 @@ func (s *submission) read(text []byte) {
 		}
 		at += i
 		if m := sparkOverhead.FindSubmatch(text[max(at-before, 0):min(at+after, len(text))]); m != nil {
-			amount := strings.TrimRight(strings.ReplaceAll(string(bytes.Join(m[1:], nil)), " ", ""), "Bb")
-			if !strings.ContainsAny(amount, "MGmg") {
-				amount += "m"
-			}
-			overhead, _ := size.Parse(amount)
-			s.overheadBytes = max(s.overheadBytes, overhead)
+			given := string(bytes.Join(m[1:], nil))
+			number, unit := strings.TrimRight(given, " MGmgBb"), strings.Trim(given, "0123456789 Bb")
+			s.overheadBytes = max(s.overheadBytes, parseAmount(number, cmp.Or(unit, "m")))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"yarnshim/internal/executor/sharefiles"
 	"yarnshim/internal/node/sharing"
 	"yarnshim/internal/record/live"
+	"yarnshim/internal/text/size"
 )
 
 const (
@@ -131,7 +132,7 @@ func (m *members) addStatus(c *sharing.Container) {
 	if statuses := m.statuses.Load(); statuses != nil {
 		status = (*statuses)[c.ID]
 	}
-	c.Gang, c.HeapRoomBytes = status.Gang, max(status.MaxHeapBytes, status.HeapBytes)-status.HeapBytes
+	c.Gang, c.HeapRoomBytes = status.Gang, size.Subtract(status.MaxHeapBytes, status.HeapBytes)
 }
 
 func (one *member) readFigures(stateDir, id string) {
@@ -148,7 +149,7 @@ func (one *member) readFigures(stateDir, id string) {
 	}
 	before := one.figures
 	if sharefiles.Read(one.file, &one.figures) && before.At != 0 && one.figures.At > before.At {
-		rise := max(one.figures.HeldBytes, before.HeldBytes) - before.HeldBytes
+		rise := size.Subtract(one.figures.HeldBytes, before.HeldBytes)
 		one.growth = uint64(float64(rise) / (one.figures.At - before.At).Seconds())
 	}
 }

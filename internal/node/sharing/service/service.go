@@ -118,13 +118,14 @@ func (s *service) step() (wait time.Duration, busy bool, err error) {
 	s.logVictims("evicting", d.Evict, &node, d)
 	s.plugin.offer(d.OfferBytes)
 
-	used := d.HeldBytes + d.UnmeasuredBytes + d.ReserveBytes
-	wait = time.Duration(float64(max(d.PoolBytes, used)-used) / float64(fastestGrowth) * float64(time.Second))
-	return min(max(wait, shortestWait), longestWait), true, status.Publish(s.lease, &sharefiles.Lease{
+	lease := &sharefiles.Lease{
 		At: now, LendRatio: s.policy.LendRatio, PoolBytes: d.PoolBytes, ReserveBytes: d.ReserveBytes,
 		HeldBytes: d.HeldBytes, GrantedBytes: d.GrantedBytes, UnmeasuredBytes: d.UnmeasuredBytes,
 		NodeBytes: node.SizeBytes, OfferBytes: d.OfferBytes, CutOff: view.cutOff,
-	}, s.policy.OvercommitRatio)
+	}
+	spare := size.Subtract(status.FreeBytes(lease), lease.ReserveBytes)
+	wait = time.Duration(float64(spare) / float64(fastestGrowth) * float64(time.Second))
+	return min(max(wait, shortestWait), longestWait), true, status.Publish(s.lease, lease, s.policy.OvercommitRatio)
 }
 
 func (s *service) logVictims(action string, victims []int, node *sharing.Node, d sharing.Decision) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"yarnshim/internal/executor/sharefiles"
+	"yarnshim/internal/text/size"
 )
 
 // Status is the policy at one moment.
@@ -44,6 +45,11 @@ func Publish(file *os.File, lease *sharefiles.Lease, overcommitRatio float64) er
 	return errors.Join(err, sharefiles.Write(file, lease))
 }
 
+// FreeBytes is the part of a lease's pool that no container may be holding. It includes what is left of the reserve.
+func FreeBytes(lease *sharefiles.Lease) uint64 {
+	return size.Subtract(lease.PoolBytes, lease.HeldBytes+lease.UnmeasuredBytes)
+}
+
 // Read gives the zero Status for a node that has never shared, and with an error.
 func Read(stateDir string) (Status, error) {
 	file, err := sharefiles.Open(stateDir, sharefiles.LeaseName, os.O_RDONLY)
@@ -73,9 +79,8 @@ func read(file *os.File) (Status, error) {
 	if lease.Age() > sharefiles.LeaseExpires {
 		return Status{On: true}, nil
 	}
-	used := lease.HeldBytes + lease.UnmeasuredBytes
 	f := &Figures{
-		LendRatio: lease.LendRatio, PoolBytes: lease.PoolBytes, FreeBytes: max(lease.PoolBytes, used) - used,
+		LendRatio: lease.LendRatio, PoolBytes: lease.PoolBytes, FreeBytes: FreeBytes(lease),
 		ReserveBytes: lease.ReserveBytes, NodeBytes: lease.NodeBytes, OfferBytes: lease.OfferBytes,
 		CutOff: lease.CutOff,
 	}

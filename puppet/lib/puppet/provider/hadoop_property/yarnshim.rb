@@ -26,7 +26,7 @@ Puppet::Type.type(:hadoop_property).provide(:yarnshim) do
   end
 
   def exists?
-    refuse_to_fight if resource.catalog && resource.managed?
+    refuse_conflicts if resource.catalog && resource.managed?
     # A run with --noop has not installed the package.
     (conf.program || !resource.noop?) && !value.nil?
   end
@@ -67,14 +67,14 @@ Puppet::Type.type(:hadoop_property).provide(:yarnshim) do
     on_this_file(:hadoop_property).select(&:managed?)
   end
 
-  def refuse_to_fight
+  def refuse_conflicts
     owner = on_this_file(:file, :concat_file).find { |other| owns_content?(other) }
     if owner
       raise Puppet::Error, "#{owner.ref} sets the whole file, so the two would undo each other on every run. " \
                            'Merge the property into its data, as with yarnshim::properties, or call yarnshim::xml from its template'
     end
-    twin = siblings.find { |other| other[:key] == resource[:key] && wanted([other]) != wanted([resource]) }
-    raise Puppet::Error, "#{twin.ref} wants something else of the same property" if twin
+    conflicting = siblings.find { |other| other[:key] == resource[:key] && wanted([other]) != wanted([resource]) }
+    raise Puppet::Error, "#{conflicting.ref} wants something else of the same property" if conflicting
   end
 
   def owns_content?(file)
