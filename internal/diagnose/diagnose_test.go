@@ -295,7 +295,7 @@ func TestAGang(t *testing.T) {
 	all := []Diagnosis{
 		member("peer", 99_000, busy), member("victim", 100_000, garbage), member("spare", 100_000, spare),
 	}
-	a := Applications(all)[0]
+	a := applications(all)[0]
 	if a.First != "victim" || fmt.Sprint(a.Followers, a.Waiting) != "[peer] []" ||
 		pasted(a.Advice) != "spark.executor.memoryOverhead=5120m" {
 		t.Errorf("%+v", a)
@@ -305,7 +305,7 @@ func TestAGang(t *testing.T) {
 	}
 	busy.outcome, busy.live = record.Succeeded, 5500
 	all = []Diagnosis{member("spare", 100_000, spare), member("busy", 100_000, busy)}
-	if a := Applications(all)[0]; len(a.Advice) > 0 {
+	if a := applications(all)[0]; len(a.Advice) > 0 {
 		t.Errorf("the largest worker does not allow %s", pasted(a.Advice))
 	}
 }
@@ -333,7 +333,7 @@ func TestAdviceAfterAKillAlwaysChangesSomething(t *testing.T) {
 func checkForged(t *testing.T, text []byte) {
 	_ = record.Read(bytes.NewReader(text), func(r *record.Record, _ error) {
 		all := []Diagnosis{Container(r), Container(r)}
-		apps := Applications(all)
+		apps := applications(all)
 		_, err := json.Marshal([]any{all, apps})
 		testenv.Must(t, err)
 		if words := all[0].Verdict + strings.Join(all[0].Evidence, ""); strings.ContainsAny(words, "\x1b\n\a") {

@@ -44,7 +44,7 @@ func diagnoseAll(records ...*record.Record) ([]Diagnosis, []Application) {
 		r.Start.ID, r.Job.Worker = fmt.Sprint("c", i+1), fmt.Sprint(i+1)
 		all = append(all, Container(r))
 	}
-	return all, Applications(all)
+	return all, applications(all)
 }
 
 func TestSkew(t *testing.T) {
@@ -152,4 +152,12 @@ func TestAnObservedRunGivesTheNeedUnlessItsApplicationFailed(t *testing.T) {
 		pasted(failed[0].Advice) != "spark.executor.memoryOverhead=4672m" {
 		t.Errorf("%s, and after a failure %s", pasted(passed[0].Advice), pasted(failed[0].Advice))
 	}
+}
+
+func applications(all []Diagnosis) []Application {
+	pointers := make([]*Diagnosis, len(all))
+	for i := range all {
+		pointers[i] = &all[i]
+	}
+	return ByApplication(pointers, nil)
 }

@@ -73,7 +73,7 @@ func TestNoAllClearOverASignOfTrouble(t *testing.T) {
 			for sign, add := range signs {
 				all := []Diagnosis{Container(roomy(outcome, role(name), add)), Container(roomy(record.Succeeded))}
 				all[1].ID, all[1].Role = "c2", name
-				a := Applications(all)[0]
+				a := applications(all)[0]
 				if isAllClear(all[0].Verdict) || isAllClear(a.Verdict) || all[0].sizing.shrinks() {
 					t.Errorf("%s %s with %s:\n%s\n%s", name, outcome, sign, all[0].Verdict, a.Verdict)
 				}
@@ -151,7 +151,7 @@ func TestItsOwnHookIsNoSignalFromOutside(t *testing.T) {
 
 func TestADriverInClientModeIsSaidToBeUnseen(t *testing.T) {
 	for name, want := range map[string]bool{framework.Master: true, framework.Driver: false} {
-		a := Applications([]Diagnosis{Container(roomy(record.Succeeded, role(name)))})[0]
+		a := applications([]Diagnosis{Container(roomy(record.Succeeded, role(name)))})[0]
 		if a.DriverUnseen != want || strings.Contains(a.Verdict, "client mode") != want {
 			t.Errorf("%s: %+v", name, a)
 		}

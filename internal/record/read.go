@@ -23,6 +23,13 @@ var (
 	ErrNewer   = errors.New("a newer yarnshim wrote it; upgrade to read it")
 )
 
+// DamagedLinesError is the flaw of a record that was read without some of its lines.
+type DamagedLinesError struct{ First int }
+
+func (e DamagedLinesError) Error() string {
+	return fmt.Sprintf("line %d is damaged, and such lines were left out", e.First)
+}
+
 // Read calls visit for each record in a text: a relaunched container appends another to its file.
 // A record that lacks its end, or has damaged lines, is still visited, with a flaw that says so.
 // An error ends the reading, after a visit to what had been read.
@@ -61,7 +68,8 @@ type parser struct {
 
 const firstBytes = `{"format":`
 
-func isStart(line []byte) bool {
+// IsStartLine reports whether a line looks like a record's first, in any format.
+func IsStartLine(line []byte) bool {
 	return bytes.HasPrefix(line, []byte(firstBytes)) && bytes.Contains(line, []byte(`"start"`))
 }
 
@@ -79,7 +87,7 @@ func (p *parser) parseLine(text []byte) error {
 	line, err := p.decode(text)
 	// A record that was cut off within a line may be followed by another.
 	if err != nil && p.record != nil {
-		if at := bytes.LastIndex(text, []byte(firstBytes)); at > 0 && isStart(text[at:]) {
+		if at := bytes.LastIndex(text, []byte(firstBytes)); at > 0 && IsStartLine(text[at:]) {
 			p.damaged, text = cmp.Or(p.damaged, p.number), text[at:]
 			line, err = p.decode(text)
 		}
@@ -97,7 +105,7 @@ func (p *parser) parseLine(text []byte) error {
 	case err == nil && line.Format == Format && line.Start != nil:
 		p.flush()
 		p.record, p.lines, p.damaged, p.lostStart, p.last = &Record{Start: *line.Start}, 1, 0, 0, p.number
-	case p.record == nil && isStart(text):
+	case p.record == nil && IsStartLine(text):
 		err = cmp.Or(err, errors.New("it lacks the format or the start"))
 		return fmt.Errorf("its first line is cut off or damaged: %w", err)
 	case p.record == nil:
@@ -108,7 +116,7 @@ func (p *parser) parseLine(text []byte) error {
 		return fmt.Errorf("it has more than %d lines", MaxLines)
 	case err != nil || line.Start != nil:
 		p.damaged = cmp.Or(p.damaged, p.number)
-		if p.record.End != nil || isStart(text) {
+		if p.record.End != nil || IsStartLine(text) {
 			p.lostStart = cmp.Or(p.lostStart, p.number)
 		}
 	default:
@@ -127,7 +135,7 @@ func (p *parser) flush() {
 	case p.damaged > p.last && p.record.End == nil:
 		flaw = fmt.Errorf("it is cut off in line %d, so how the container ended is not known", p.damaged)
 	case p.damaged > 0:
-		flaw = fmt.Errorf("line %d is damaged, and such lines were left out", p.damaged)
+		flaw = DamagedLinesError{p.damaged}
 	case p.record.End == nil:
 		flaw = errors.New("it has no end: the container still runs, its supervisor died, or the file is cut off")
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"html"
 	"os"
@@ -160,6 +161,48 @@ func TestSettingsComeWithTheirWarnings(t *testing.T) {
 		advice := diagnose.Container(r).Advice
 		if got := (row{Advice: advice}).Warnings(); !strings.Contains(strings.Join(got, " "), phrase) {
 			t.Errorf("no %q in %q, from %+v", phrase, got, advice)
+		}
+	}
+}
+
+func TestARecordNamedAsJSONIsReadInAFolder(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"a.json": string(finished(0).Marshal()), "b.json.gz": sourcetest.Gzip(t, string(finished(1).Marshal())),
+		"c.ndjson":    "\ufeff\r\n" + string(finished(2).Marshal()),
+		"report.json": `{"containers": 3}`, "empty.json": "", "other.json": `{"format":"csv"}` + "\n" + `{"start":1}`,
+	} {
+		testenv.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	if r := expect(t, Query{Sources: []string{dir}}, 3); r.Partial {
+		t.Errorf("other JSON is no problem, but got %v", r.Problems)
+	}
+	unreadable := filepath.Join(dir, "d.json.xz")
+	testenv.Must(t, os.WriteFile(unreadable, []byte("\xfd7zXZ\x00"), 0o600))
+	if r := expect(t, Query{Sources: []string{dir}}, 3); r.Skipped != 1 || r.Problems[0].Source != unreadable {
+		t.Errorf("want the file that may be a record named, got %v", r.Problems)
+	}
+}
+
+func TestADamagedLineInARecordThatCountsIsNamed(t *testing.T) {
+	running := finished(2)
+	running.End, running.Start.User = nil, "bo"
+	logs := logged(t, finished(0), finished(1), running)
+	path := logPath(logs, finished(0))
+	testenv.Must(t, os.WriteFile(path, bytes.Replace(finished(0).Marshal(), []byte("\n"), []byte("\ngarbage\n"), 1), 0o600))
+	for name, c := range map[string]struct {
+		query Query
+		want  int
+	}{
+		"it counts":            {Query{Sources: []string{logs}}, 1},
+		"a spool has it":       {Query{Sources: []string{logs, spooled(t, finished(0))}}, 0},
+		"it is another user's": {Query{Sources: []string{logs}, User: "bo"}, 0},
+	} {
+		r, err := Read(c.query)
+		testenv.Must(t, err)
+		named := strings.Contains(r.Text(0), path+": line 2 is damaged")
+		if r.Damaged != c.want || named != (c.want > 0) || r.Partial {
+			t.Errorf("%s: %d damaged in\n%s", name, r.Damaged, r.Text(0))
 		}
 	}
 }

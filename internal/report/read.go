@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"hash/maphash"
 	"io"
@@ -161,6 +162,7 @@ func (r *reader) addSummary(s *archive.Summary) { r.addContainer(&s.Diagnosis, s
 
 func (r *reader) readRecords(inputs []string, skip func(source.Problem)) {
 	r.progress.Files, r.progress.FileCount = 0, 0
+	var damage *source.Problem // of the next record
 	source.Reader[*archive.Summary]{
 		Digest: func(found *record.Record) *archive.Summary {
 			s := &archive.Summary{Diagnosis: diagnose.Container(found)}
@@ -169,13 +171,22 @@ func (r *reader) readRecords(inputs []string, skip func(source.Problem)) {
 			}
 			return s
 		},
-		Keep:      r.addSummary,
+		Keep: func(s *archive.Summary) {
+			before := r.Containers
+			r.addSummary(s)
+			if damage != nil && r.Containers > before { // and not a second copy, or one that the query leaves out
+				r.Damaged, r.DamagedExample = r.Damaged+1, cmp.Or(r.DamagedExample, damage)
+			}
+			damage = nil
+		},
 		Duplicate: func(s *archive.Summary) { r.addDuplicate(&s.Diagnosis) },
 		Spool:     r.readDrops,
 		Stdin:     r.Stdin,
 		Problem: func(p source.Problem) {
 			if p.Skipped {
 				skip(p)
+			} else if p.DamagedLines {
+				damage = &p
 			}
 		},
 	}.Read(inputs...)

@@ -27,6 +27,8 @@ type Report struct {
 	Skipped             int              `json:"skipped"`  // files, folders and records
 	Problems            []source.Problem `json:"problems"` // the first of those
 	RecordsDropped      int64            `json:"records_dropped"`
+	Damaged             int              `json:"damaged"`                   // records that count, less some lines
+	DamagedExample      *source.Problem  `json:"damaged_example,omitempty"` // the first of those
 	Observed            int              `json:"observed"`
 	Unsized             int              `json:"unsized"`
 	Duplicates          int              `json:"duplicates"`            // found in more than one source

@@ -93,6 +93,8 @@ func (r *Report) findings() []string {
 	say(r.Unsized > 0, "The size of %s is unknown: held memory counts, but no grant.", countOf(r.Unsized, "container"))
 	say(unfinished > 0, "The end of %s is unknown: the time up to the last sample counts.",
 		countOf(unfinished, "container"))
+	say(r.Damaged > 0, "Some lines of %s could not be read, so advice rests on the others. The first is %s.",
+		countOf(r.Damaged, "record"), r.DamagedExample)
 	return lines
 }
 

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -47,7 +49,8 @@ func (f finder) readFolder(top, dir string) (tried int) {
 		case entry.IsDir() && !ownedByJob:
 			tried += f.readFolder(top, filepath.Join(dir, name))
 		// "yarn logs -out" names files after containers.
-		case strings.Contains(name, ".jsonl") || isContainer(unpacked):
+		case strings.Contains(name, ".jsonl") || isContainer(unpacked),
+			isJSONFile(entry) && mayBeRecord(filepath.Join(dir, name)):
 			f.readRegularFile(filepath.Join(dir, name))
 			tried++
 		case slices.Contains([]string{".tar", ".tgz", ".zip"}, filepath.Ext(unpacked)):
@@ -59,6 +62,28 @@ func (f finder) readFolder(top, dir string) (tried int) {
 		}
 	}
 	return tried
+}
+
+func isJSONFile(entry fs.DirEntry) bool {
+	suffix := strings.ToLower(filepath.Ext(compressed.TrimSuffix(entry.Name())))
+	return entry.Type().IsRegular() && (suffix == ".json" || suffix == ".ndjson")
+}
+
+// mayBeRecord tells a record that was saved as JSON from any other JSON, which is passed over in silence.
+// It is true of a file that cannot be read, so that the caller reports that.
+func mayBeRecord(path string) bool {
+	file, err := openRegular(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	text, err := decode(file)
+	if err != nil {
+		return true
+	}
+	head, err := io.ReadAll(io.LimitReader(text, bufferBytes))
+	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	return err != nil || record.IsStartLine(first)
 }
 
 func isFolderOutside(top, link string) bool {

@@ -20,7 +20,8 @@ type Problem struct {
 	Message string `json:"message"`
 	Skipped bool   `json:"skipped"` // false if the record was read all the same
 
-	Container string `json:"-"` // the one container whose record was skipped, if the place tells
+	Container    string `json:"-"` // the one container whose record was skipped, if the place tells
+	DamagedLines bool   `json:"-"` // the record was read without those, and is the next that Keep gets
 }
 
 // String is safe to print on a terminal.
@@ -110,5 +111,5 @@ func newProblem(source string, err error, skipped bool) Problem {
 	if named, ok := errors.AsType[*fs.PathError](err); ok && named.Path == source {
 		err = named.Err
 	}
-	return Problem{source, err.Error(), skipped, inContainer.id}
+	return Problem{source, err.Error(), skipped, inContainer.id, errors.As(err, &record.DamagedLinesError{})}
 }
