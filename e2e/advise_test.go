@@ -30,9 +30,9 @@ func TestAdviseRecurringJob(t *testing.T) {
 	})
 	s := recurringJob{t: t, Cluster: c, yarnshim: testenv.Binary(t, "yarnshim")}
 	var err error
-	s.jar, err = c.BuildSparkJob(patience(t), "testdata/spark/DailyJoin.java", nil)
+	s.jar, err = c.BuildSparkJob(callContext(t), "testdata/spark/DailyJoin.java", nil)
 	testenv.Must(t, err)
-	s.output("sh", "-ec", `hdfs dfs -mkdir -p /user/ana /yarnshim/users/ana; hdfs dfs -chown ana /user/ana
+	mustRun(t, s.Cluster, "sh", "-ec", `hdfs dfs -mkdir -p /user/ana /yarnshim/users/ana; hdfs dfs -chown ana /user/ana
 		hdfs dfs -chmod 751 /yarnshim
 		hdfs dfs -setfacl -m user:ana:r-x,default:user:ana:r-x /yarnshim/users/ana`)
 
@@ -53,14 +53,14 @@ func TestAdviseRecurringJob(t *testing.T) {
 		}
 	}
 
-	other, err := c.Run(patience(t), "env", "HADOOP_USER_NAME=bo", s.yarnshim, "advise", "--job", "daily-join-1",
+	other, err := c.Run(callContext(t), "env", "HADOOP_USER_NAME=bo", s.yarnshim, "advise", "--job", "daily-join-1",
 		"--user", "ana", "hdfs:///yarnshim")
 	testenv.Must(t, err)
 	if other.Status != 0 || other.Stdout != "" || !strings.Contains(other.Stderr, "permission denied") {
 		t.Errorf("another user got %+v", other)
 	}
 	for user, path := range map[string]string{"ana": "containers", "bo": "users/ana/containers"} {
-		read, err := c.Run(patience(t), "env", "HADOOP_USER_NAME="+user, "hdfs", "dfs", "-ls", "/yarnshim/"+path)
+		read, err := c.Run(callContext(t), "env", "HADOOP_USER_NAME="+user, "hdfs", "dfs", "-ls", "/yarnshim/"+path)
 		testenv.Must(t, err)
 		testenv.Contains(t, read.Stderr, "Permission denied")
 	}
@@ -72,13 +72,6 @@ type recurringJob struct {
 	yarnshim, jar string
 }
 
-func (s recurringJob) output(args ...string) string {
-	s.t.Helper()
-	out, err := s.Output(patience(s.t), args...)
-	testenv.Must(s.t, err)
-	return out
-}
-
 // submit runs the job, archives its records, and returns the executor that held the most.
 func (s recurringJob) submit(run, inputMB int) (executor diagnose.Diagnosis, succeeded bool) {
 	const script = `export HADOOP_USER_NAME=ana; yarnshim=$0 name=$1 jar=$2 input=$3; shift 3
@@ -88,22 +81,23 @@ func (s recurringJob) submit(run, inputMB int) (executor diagnose.Diagnosis, suc
 		strconv.Itoa(inputMB)}, s.SparkSubmit("--deploy-mode", "cluster", "--class", "DailyJoin",
 		"--conf", "spark.executor.instances=1", "--conf", "spark.executor.memory=4g",
 		"--conf", "spark.executor.memoryOverhead=2g")...)
-	outcome, err := s.Run(longPatience(s.t), command...)
+	outcome, err := s.Run(longContext(s.t), command...)
 	testenv.Must(s.t, err)
 	s.t.Log(strings.TrimSpace(outcome.Stdout), regexp.MustCompile(`yarnshim advise.*`).FindAllString(outcome.Stderr, -1))
 	id := regexp.MustCompile(`application_\d+_\d+`).FindString(outcome.Stderr)
 	if id == "" {
 		s.t.Fatalf("spark-submit made no application:\n%s", outcome.Stderr)
 	}
-	succeeded, err = s.AwaitApplication(patience(s.t), id)
+	succeeded, err = s.AwaitApplication(callContext(s.t), id)
 	testenv.Must(s.t, err)
-	s.output(s.yarnshim, "archive", "--spool", s.SpoolDirs()[0], "--to", "hdfs:///yarnshim")
+	mustRun(s.t, s.Cluster, s.yarnshim, "archive", "--spool", s.SpoolDirs()[0], "--to", "hdfs:///yarnshim")
 	if dir := os.Getenv("YARNSHIM_TEST_KEEP"); dir != "" {
 		testenv.Must(s.t, os.CopyFS(filepath.Join(dir, id), os.DirFS(filepath.Join(s.LogDirs()[0], id))))
 	}
 
 	var explained struct{ Containers []diagnose.Diagnosis }
-	testenv.Must(s.t, json.Unmarshal([]byte(s.output("env", "HADOOP_USER_NAME=ana", s.yarnshim, "explain", "--json",
+	testenv.Must(s.t, json.Unmarshal([]byte(mustRun(s.t, s.Cluster, "env", "HADOOP_USER_NAME=ana",
+		s.yarnshim, "explain", "--json",
 		"--archive", "hdfs:///yarnshim/users/ana", id)), &explained))
 	for _, d := range explained.Containers {
 		if d.Role == framework.Executor && d.PeakHeldBytes > executor.PeakHeldBytes {

@@ -36,7 +36,7 @@ func lookUpUser(t *testing.T, name string) localUser {
 
 func (u localUser) run(args ...string) (stdout, stderr string, status int) {
 	var out, complaints strings.Builder
-	cmd := exec.CommandContext(patience(u.t), args[0], args[1:]...)
+	cmd := exec.CommandContext(callContext(u.t), args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", []string{"PATH=/usr/bin:/bin"}, &out, &complaints
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(u.uid), Gid: uint32(u.gid)}}
 	if err := cmd.Run(); cmd.ProcessState == nil {
@@ -89,7 +89,7 @@ func TestAdviseForTwoUsers(t *testing.T) {
 	}
 
 	for location, want := range map[string]string{archive: "6 containers", archive + "/users/bin": "3 containers"} {
-		out, err := exec.CommandContext(patience(t), firstrelease.Build(t, "yarnshim"), "report", location).Output()
+		out, err := exec.CommandContext(callContext(t), firstrelease.Build(t, "yarnshim"), "report", location).Output()
 		testenv.Must(t, err)
 		testenv.Contains(t, string(out), want)
 	}

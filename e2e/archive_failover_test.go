@@ -18,13 +18,6 @@ import (
 	"yarnshim/yarnconf"
 )
 
-func mustRun(t *testing.T, c *cluster.Cluster, args ...string) string {
-	t.Helper()
-	out, err := c.Output(patience(t), args...)
-	testenv.Must(t, err)
-	return out
-}
-
 func freeAddress(t *testing.T, c *cluster.Cluster) string {
 	t.Helper()
 	address, err := c.FreeAddress()
@@ -65,7 +58,7 @@ func startPair(t *testing.T, c *cluster.Cluster) (addresses [2]string, nameNodes
 			fmt.Sprint("-Ddfs.ha.namenode.id=nn", i))
 	}
 	for _, nameNode := range nameNodes {
-		testenv.Must(t, (&cluster.HDFS{NameNode: nameNode, DataNode: dataNode}).AwaitReady(patience(t)))
+		testenv.Must(t, (&cluster.HDFS{NameNode: nameNode, DataNode: dataNode}).AwaitReady(callContext(t)))
 	}
 	return addresses, nameNodes
 }
@@ -97,7 +90,7 @@ func TestArchiveAcrossFailover(t *testing.T) {
 		if !bytes.Contains(call, []byte("rename2")) {
 			return true
 		}
-		died.Store(nameNodes[0].Kill(patience(t)) == nil)
+		died.Store(nameNodes[0].Kill(callContext(t)) == nil)
 		return false
 	})
 	u.env = []string{user, "HADOOP_CONF_DIR=" + clientSite(t, active, addresses[1])}

@@ -34,7 +34,7 @@ type faultyHDFS struct {
 func TestArchiveFaults(t *testing.T) {
 	program := testenv.Binary(t, "yarnshim")
 	c := startCluster(t, cluster.Options{Version: cluster.DefaultVersion, HDFS: true, NoYARN: true})
-	_, err := c.Output(patience(t), "hdfs", "dfs", "-chown", "yarnshim:ops", "/")
+	_, err := c.Output(callContext(t), "hdfs", "dfs", "-chown", "yarnshim:ops", "/")
 	testenv.Must(t, err)
 	conf, err := hadoopconf.Load(c.ConfDir())
 	testenv.Must(t, err)
@@ -68,8 +68,7 @@ func (h *faultyHDFS) client() *hdfs.Client { return dialHDFS(h.t, h.nameNode, "y
 
 func (h *faultyHDFS) admin(args ...string) {
 	h.t.Helper()
-	_, err := h.Output(patience(h.t), append([]string{"hdfs", "dfsadmin"}, args...)...)
-	testenv.Must(h.t, err)
+	mustRun(h.t, h.Cluster, append([]string{"hdfs", "dfsadmin"}, args...)...)
 }
 
 // atEachCall uploads to a new archive again and again, and each time disturbs a later call to the NameNode.
@@ -203,12 +202,12 @@ func dataNodeDies(t *testing.T, h *faultyHDFS) {
 		h.put(noise(), day)
 		run := h.archive(h.url, "--timeout", "5s")
 		testenv.Must(t, run.Start())
-		for files, ctx := []string{""}, patience(t); len(files) > 0 && !h.writing() && ctx.Err() == nil; {
+		for files, ctx := []string{""}, callContext(t); len(files) > 0 && !h.writing() && ctx.Err() == nil; {
 			files, _ = spool.Files(h.spool)
 		}
 		testenv.Must(t, dataNode.Signal(syscall.SIGSTOP))
 		if h.writing() {
-			testenv.Must(t, dataNode.Kill(patience(t)))
+			testenv.Must(t, dataNode.Kill(callContext(t)))
 			run.endsWith(1, "with DataNode 127.0.0.1:", "Left 1 file")
 			break
 		}
@@ -219,7 +218,7 @@ func dataNodeDies(t *testing.T, h *faultyHDFS) {
 		}
 	}
 	testenv.Must(t, dataNode.Start())
-	testenv.Must(t, h.HDFS().AwaitReady(patience(t)))
+	testenv.Must(t, h.HDFS().AwaitReady(callContext(t)))
 }
 
 // noise compresses to about 4 MB.
@@ -244,10 +243,10 @@ func (h *faultyHDFS) writing() bool {
 // nameNodeDies kills it when it has just published a file, and the archiver cannot know that it has.
 func nameNodeDies(t *testing.T, h *faultyHDFS) {
 	address := intercept(t, h.nameNode, func(call []byte) bool {
-		return !bytes.Contains(call, []byte("rename2")) || h.HDFS().NameNode.Kill(patience(t)) != nil
+		return !bytes.Contains(call, []byte("rename2")) || h.HDFS().NameNode.Kill(callContext(t)) != nil
 	})
 	h.archive("hdfs://"+address+h.root, "--timeout", "2s").endsWith(1, "no NameNode is available", "Left 2 files")
 	h.archive(h.url).endsWith(1, "no NameNode is available", h.nameNode, "connection refused")
 	testenv.Must(t, h.HDFS().NameNode.Start())
-	testenv.Must(t, h.HDFS().AwaitReady(patience(t)))
+	testenv.Must(t, h.HDFS().AwaitReady(callContext(t)))
 }

@@ -17,12 +17,12 @@ import (
 
 // startKDC starts one that the cluster's daemons do not use.
 func startKDC(t *testing.T, c *cluster.Cluster, principals ...string) *cluster.KDC {
-	kdc, err := c.StartKDC(patience(t))
+	kdc, err := c.StartKDC(callContext(t))
 	if errors.Is(err, cluster.ErrUnavailable) {
 		testenv.Missing(t, "%v", err)
 	}
 	testenv.Must(t, err)
-	testenv.Must(t, kdc.Add(patience(t), principals...))
+	testenv.Must(t, kdc.Add(callContext(t), principals...))
 	return kdc
 }
 
@@ -56,7 +56,7 @@ func startSecureHDFS(t *testing.T, c *cluster.Cluster, kdc *cluster.KDC, protect
 		defer cancel()
 		testenv.Must(t, errors.Join(daemons.NameNode.Kill(ctx), daemons.DataNode.Kill(ctx)))
 	})
-	testenv.Must(t, daemons.AwaitReady(patience(t)))
+	testenv.Must(t, daemons.AwaitReady(callContext(t)))
 }
 
 func TestArchiveWithKerberos(t *testing.T) {
@@ -109,7 +109,7 @@ func archiveWithKerberos(t *testing.T, c *cluster.Cluster, kdc *cluster.KDC, pro
 
 	kinit("yarnshim", "-l", "1s")
 	testenv.Eventually(t, "the ticket expires", func() bool {
-		outcome, err := c.Run(patience(t), "env", config, cache, "klist", "-s")
+		outcome, err := c.Run(callContext(t), "env", config, cache, "klist", "-s")
 		return err == nil && outcome.Status != 0
 	})
 	u.archive(url).endsWith(1, "has expired")

@@ -60,7 +60,7 @@ type upload struct {
 }
 
 func (u *uploads) command(args ...string) *upload {
-	run := &upload{Cmd: exec.CommandContext(patience(u.t), u.program, args...), t: u.t}
+	run := &upload{Cmd: exec.CommandContext(callContext(u.t), u.program, args...), t: u.t}
 	run.Env, run.Stdout, run.Stderr = u.env, &run.output, &run.output
 	return run
 }

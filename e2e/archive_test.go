@@ -41,12 +41,6 @@ func TestArchive(t *testing.T) {
 		Version: cluster.DefaultVersion, HDFS: true, SecondNode: true, LogAggregation: true, Spark: true,
 		Properties: map[string]string{"yarn.nodemanager.resource.memory-mb": "256"},
 	})
-	output := func(args ...string) string {
-		t.Helper()
-		out, err := n.Output(patience(t), args...)
-		testenv.Must(t, err)
-		return out
-	}
 	for _, second := range []struct {
 		script string
 		status int
@@ -57,28 +51,28 @@ func TestArchive(t *testing.T) {
 		a.endsWith(0)
 		b.endsWith(second.status)
 		for _, dir := range n.SpoolDirs() { // a node has room for one job
-			testenv.Contains(t, output(program, "archive", "--spool", dir, "--to", "hdfs:///yarnshim"),
+			testenv.Contains(t, mustRun(t, n.Cluster, program, "archive", "--spool", dir, "--to", "hdfs:///yarnshim"),
 				"Archived 1 record")
 		}
 	}
 	n.finish(t)
-	testenv.Must(t, n.AwaitAggregation(patience(t), n.app.ID))
-	logs := output("yarn", "logs", "-applicationId", n.app.ID)
+	testenv.Must(t, n.AwaitAggregation(callContext(t), n.app.ID))
+	logs := mustRun(t, n.Cluster, "yarn", "logs", "-applicationId", n.app.ID)
 	want := sumOfLastLines(t, logs)
 	if want.Containers != 4 {
 		t.Fatalf("the logs give %+v", want)
 	}
 
 	var reported memorySums
-	testenv.Must(t, json.Unmarshal([]byte(output(program, "report", "--json", "hdfs:///yarnshim")), &reported))
+	testenv.Must(t, json.Unmarshal([]byte(mustRun(t, n.Cluster, program, "report", "--json", "hdfs:///yarnshim")), &reported))
 	want.mustMatch(t, "report", reported)
 	want.mustMatch(t, "Spark", manualsQuery(t, n.Cluster, 0, "hdfs:///yarnshim"))
 
 	saved := filepath.Join(n.ScratchDir(), "logs.txt")
 	testenv.Must(t, os.WriteFile(saved, []byte(logs), 0o644))
 	testenv.Must(t, os.Chmod(saved, 0o644))
-	explained := output(program, "explain", "--json", "--archive", n.HDFS().URL+"/yarnshim", n.app.ID)
-	if fromLogs := output(program, "explain", "--json", saved); explained != fromLogs {
+	explained := mustRun(t, n.Cluster, program, "explain", "--json", "--archive", n.HDFS().URL+"/yarnshim", n.app.ID)
+	if fromLogs := mustRun(t, n.Cluster, program, "explain", "--json", saved); explained != fromLogs {
 		t.Errorf("from the archive:\n%s\nfrom the output of yarn logs:\n%s", explained, fromLogs)
 	}
 	var each struct{ Containers []memorySums }
@@ -111,7 +105,7 @@ func manualsQuery(t *testing.T, c *cluster.Cluster, number int, archive string, 
 	testenv.Copy(t, "testdata/archive_query.py", script)
 	options = append(options, "--master", "local[1]", "--conf", "spark.sql.shuffle.partitions=1",
 		script, strings.ReplaceAll(query, "hdfs:///yarnshim", archive))
-	rows, err := c.Output(patience(t), c.SparkSubmit(options...)...)
+	rows, err := c.Output(callContext(t), c.SparkSubmit(options...)...)
 	testenv.Must(t, err)
 	for _, line := range regexp.MustCompile(`(?m)^\{.*`).FindAllString(rows, -1) {
 		var row struct {

@@ -68,10 +68,10 @@ func (f checkedFolder) run(t *testing.T, daemon, ready string, javaOptions ...st
 	class := hadoopServer + strings.ToLower(daemon) + "." + daemon
 	d, err := f.StartDaemon(daemon, slices.Concat(f.Java(), javaOptions, []string{class})...)
 	testenv.Must(t, err)
-	if err = d.Await(patience(t), ready); err == nil {
-		testenv.Must(t, d.Kill(patience(t)))
+	if err = d.Await(callContext(t), ready); err == nil {
+		testenv.Must(t, d.Kill(callContext(t)))
 	} else if !strings.Contains(err.Error(), "has exited") {
-		t.Fatal(errors.Join(err, d.Kill(patience(t))))
+		t.Fatal(errors.Join(err, d.Kill(callContext(t))))
 	}
 	return d.Log(), err == nil
 }
@@ -151,7 +151,7 @@ func startSetuidNode(t *testing.T, properties map[string]string) checkedFolder {
 func (f checkedFolder) fails(t *testing.T) string {
 	t.Helper()
 	j := f.start(t, 128, "echo ran")
-	result, err := j.Wait(patience(t))
+	result, err := j.Wait(callContext(t))
 	if testenv.Must(t, err); result.Status == 0 || j.Log("stdout") != "" {
 		t.Errorf("the job ran: %+v", result)
 	}
@@ -202,7 +202,7 @@ func TestRulesThatHarmContainers(t *testing.T) {
 func TestRulesThatStopTheExecutor(t *testing.T) {
 	f := startSetuidNode(t, nil)
 	f.hasErrors(t)
-	testenv.Must(t, f.KillNodeManager(patience(t)))
+	testenv.Must(t, f.KillNodeManager(callContext(t)))
 	chmod := func(t *testing.T, path string, mode os.FileMode) {
 		info, err := os.Stat(path)
 		testenv.Must(t, errors.Join(err, os.Chmod(path, mode)))
@@ -244,7 +244,7 @@ func TestRulesThatStopTheExecutor(t *testing.T) {
 
 // layOutJars links Hadoop's jars into the folders of Apache's tarball, and returns the variables that name them.
 func (f checkedFolder) layOutJars(t *testing.T) []string {
-	_, classPath, err := cluster.Classes(patience(t), cluster.DefaultVersion)
+	_, classPath, err := cluster.Classes(callContext(t), cluster.DefaultVersion)
 	testenv.Must(t, err)
 	jars, _ := filepath.Glob(classPath + ".jar")
 	for _, jar := range jars {
@@ -263,7 +263,7 @@ func TestRulesThatStopMapReduce(t *testing.T) {
 	mapred, input := f.ConfDir()+"/mapred-site.xml", f.ScratchDir()+"/words"
 	testenv.Must(t, os.WriteFile(input, []byte("a b\n"), 0o644))
 	count := func(output string) cluster.Outcome {
-		outcome, err := f.Run(longPatience(t), append(f.Java(), "org.apache.hadoop.examples.WordCount",
+		outcome, err := f.Run(longContext(t), append(f.Java(), "org.apache.hadoop.examples.WordCount",
 			"-Dmapreduce.job.reduces=0", input, filepath.Join(f.ScratchDir(), output))...)
 		testenv.Must(t, err)
 		return outcome
@@ -273,11 +273,11 @@ func TestRulesThatStopMapReduce(t *testing.T) {
 
 	// The NodeManager has the variable, but the default whitelist keeps it from containers.
 	f.set(t, mapred, "yarn.app.mapreduce.am.resource.mb=1024", "mapreduce.application.classpath")
-	testenv.Must(t, f.KillNodeManager(patience(t)))
+	testenv.Must(t, f.KillNodeManager(callContext(t)))
 	d, err := f.StartDaemon("NodeManager", slices.Concat([]string{"/usr/bin/env"}, f.layOutJars(t), f.Java(),
 		[]string{hadoopServer + "nodemanager.NodeManager"})...)
 	testenv.Must(t, err)
-	testenv.Must(t, d.Await(patience(t), "Registered with ResourceManager"))
+	testenv.Must(t, d.Await(callContext(t), "Registered with ResourceManager"))
 	f.hasErrors(t, "env-whitelist")
 	testenv.Contains(t, count("failed").Stderr, "Could not find or load main class", "MRAppMaster")
 

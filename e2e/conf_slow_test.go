@@ -49,7 +49,7 @@ func TestRulesUnderTheDefaultExecutor(t *testing.T) {
 		n.restart(t)
 		n.killedByHadoop(t, mapsAFile)
 	})
-	testenv.Must(t, n.KillNodeManager(patience(t)))
+	testenv.Must(t, n.KillNodeManager(callContext(t)))
 	for _, c := range [][3]string{
 		{"vmem-ratio", "vmem-pmem-ratio=0.9", "should be at least 1.0"},
 		{"bad-number", "resource.memory-mb=8g", `For input string: "8g"`},
@@ -62,9 +62,9 @@ func TestRulesUnderTheDefaultExecutor(t *testing.T) {
 	} {
 		t.Run(c[0], func(t *testing.T) {
 			n.render(t, "hadoop-smaps", []string{nmKey + c[1]}, c[0])
-			err := n.StartNodeManager(patience(t))
+			err := n.StartNodeManager(callContext(t))
 			if testenv.Contains(t, fmt.Sprint(err), c[2]); err == nil {
-				testenv.Must(t, n.KillNodeManager(patience(t)))
+				testenv.Must(t, n.KillNodeManager(callContext(t)))
 			}
 		})
 	}

@@ -86,8 +86,8 @@ func (n *renderedNode) render(t *testing.T, profile string, settings []string, r
 
 func (n *renderedNode) restart(t *testing.T) {
 	t.Helper()
-	testenv.Must(t, n.KillNodeManager(patience(t)))
-	testenv.Must(t, n.StartNodeManager(patience(t)))
+	testenv.Must(t, n.KillNodeManager(callContext(t)))
+	testenv.Must(t, n.StartNodeManager(callContext(t)))
 }
 
 // log joins the logs of every start of the NodeManager.

@@ -70,7 +70,7 @@ func startMatrix(t *testing.T, options cluster.Options) *matrix {
 
 func (m *matrix) sh(t *testing.T, script string) {
 	t.Helper()
-	cmd := exec.CommandContext(patience(t), "bash", "-c", stateFunctions+script)
+	cmd := exec.CommandContext(callContext(t), "bash", "-c", stateFunctions+script)
 	cmd.Dir, cmd.Env = m.root, append(os.Environ(), "YARNSHIM="+m.yarnshim)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, out)
@@ -85,7 +85,7 @@ func (m *matrix) row(t *testing.T, name string, states ...nodeState) {
 		}()
 		m.sh(t, "restore; empty_usercache; rm -rf node/logs/*")
 		if m.needsRestart && !states[0].restart {
-			testenv.Must(t, m.RestartNodeManager(patience(t)))
+			testenv.Must(t, m.RestartNodeManager(callContext(t)))
 		}
 		for _, state := range states {
 			m.try(t, state)
@@ -97,7 +97,7 @@ func (m *matrix) try(t *testing.T, state nodeState) {
 	m.sh(t, state.script)
 	var down error
 	if state.restart {
-		down = m.RestartNodeManager(patience(t))
+		down = m.RestartNodeManager(callContext(t))
 	}
 	m.examine(t, state, down != nil)
 	got, evidence := fails, "the NodeManager has exited"
@@ -124,7 +124,7 @@ func (m *matrix) runJob(t *testing.T, state nodeState) (_ fate, evidence string)
 	}
 	j := m.startJob(t, cluster.Job{MemoryMiB: 128, Files: []string{file},
 		Script: fmt.Sprintf("set -e; %s; echo survived; %s", cmp.Or(state.within, "workload -hold 1s hold 40"), overrun)})
-	result, err := j.Wait(patience(t))
+	result, err := j.Wait(callContext(t))
 	testenv.Must(t, err)
 	evidence = fmt.Sprintf("status %d, %s", result.Status, result.Diagnostics)
 	switch {
@@ -142,8 +142,8 @@ func (m *matrix) examine(t *testing.T, state nodeState, isDown bool) {
 	if isDown {
 		args = append(args, "--classpath", m.Java()[2])
 	}
-	asRoot, _ := exec.CommandContext(patience(t), args[0], args[1:]...).Output() // its own tests check the status
-	asNodeManager, err := m.Run(patience(t), args...)
+	asRoot, _ := exec.CommandContext(callContext(t), args[0], args[1:]...).Output() // its own tests check the status
+	asNodeManager, err := m.Run(callContext(t), args...)
 	testenv.Must(t, err)
 	for _, text := range []string{string(asRoot), asNodeManager.Stdout} {
 		var r doctor.Report

@@ -35,7 +35,7 @@ func TestExplainThroughYarnLogs(t *testing.T) {
 			quoting.resume()
 			quoting.endsWith(0)
 			n.finish(t)
-			testenv.Must(t, n.AwaitAggregation(patience(t), n.app.ID))
+			testenv.Must(t, n.AwaitAggregation(callContext(t), n.app.ID))
 
 			both := map[string]record.Outcome{killed.ID: record.KilledMemory, quoting.ID: record.Succeeded}
 			logs, out := "yarn logs -applicationId "+n.app.ID, filepath.Join(n.ScratchDir(), "out")
@@ -52,7 +52,7 @@ func TestExplainThroughYarnLogs(t *testing.T) {
 
 func outcomesFrom(t *testing.T, n *node, program, script string) map[string]record.Outcome {
 	t.Helper()
-	text, err := n.Output(patience(t), "sh", "-c", `explain() { "$0" explain --json "$@"; }; `+script, program)
+	text, err := n.Output(callContext(t), "sh", "-c", `explain() { "$0" explain --json "$@"; }; `+script, program)
 	if err != nil {
 		t.Error(err)
 		return nil

@@ -29,7 +29,7 @@ func upgrade(t *testing.T, n *node) {
 	for _, j := range []*job{exits, overruns, stopped} {
 		j.paused()
 	}
-	testenv.Must(t, n.InstallExecutor(patience(t), testenv.Binary(t, "container-executor"),
+	testenv.Must(t, n.InstallExecutor(callContext(t), testenv.Binary(t, "container-executor"),
 		testenv.Binary(t, "yarnshim-recorder")))
 	if runsInstalledBinary(t, n, exits) {
 		t.Fatal("the binary was not replaced")
@@ -70,7 +70,7 @@ func restart(t *testing.T, n *node) {
 	}
 	resized.resize(192)
 
-	testenv.Must(t, n.KillNodeManager(patience(t)))
+	testenv.Must(t, n.KillNodeManager(callContext(t)))
 	for _, j := range []*job{exitsMeanwhile, killedMeanwhile, resized} {
 		j.resume()
 	}
@@ -82,7 +82,7 @@ func restart(t *testing.T, n *node) {
 	// The plugin's writing it again shows that the container has been reacquired, and at what size.
 	testenv.Must(t, os.Remove(filepath.Join(resized.PrivateDir(), "yarnshim.size")))
 
-	testenv.Must(t, n.StartNodeManager(patience(t)))
+	testenv.Must(t, n.StartNodeManager(callContext(t)))
 	exitsMeanwhile.endsWith(104)
 	killedMeanwhile.isKilledAt(128)
 	resized.awaitSize(192)

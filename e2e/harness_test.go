@@ -26,19 +26,19 @@ func TestHarnessOptions(t *testing.T) {
 		j.endsWith(0)
 	}
 	n.finish(t)
-	testenv.Must(t, n.AwaitAggregation(patience(t), n.app.ID))
+	testenv.Must(t, n.AwaitAggregation(callContext(t), n.app.ID))
 
 	hdfs := n.HDFS()
 	for _, daemon := range []*cluster.Daemon{hdfs.NameNode, hdfs.DataNode} {
-		testenv.Must(t, daemon.Kill(patience(t)))
+		testenv.Must(t, daemon.Kill(callContext(t)))
 		testenv.Must(t, daemon.Start())
-		testenv.Must(t, hdfs.AwaitReady(patience(t)))
+		testenv.Must(t, hdfs.AwaitReady(callContext(t)))
 	}
-	logs, err := n.Output(patience(t), "yarn", "logs", "-applicationId", n.app.ID)
+	logs, err := n.Output(callContext(t), "yarn", "logs", "-applicationId", n.app.ID)
 	testenv.Must(t, err)
 	testenv.Contains(t, logs, "first done", "second done", "LogAggregationType: AGGREGATED")
 
-	outcome, err := n.Run(patience(t), "hdfs", "dfs", "-cat", "/absent")
+	outcome, err := n.Run(callContext(t), "hdfs", "dfs", "-cat", "/absent")
 	testenv.Must(t, err)
 	if outcome.Status != 1 {
 		t.Errorf("reading no file ended with %d", outcome.Status)

@@ -41,7 +41,7 @@ func startKerberized(t *testing.T, options cluster.Options) (n *node, user *clus
 
 func addUser(t *testing.T, c *cluster.Cluster, name string) *cluster.Cluster {
 	t.Helper()
-	user, err := c.AddUser(patience(t), name)
+	user, err := c.AddUser(callContext(t), name)
 	testenv.Must(t, err)
 	return user
 }
@@ -75,8 +75,8 @@ func TestKerberos(t *testing.T) {
 			killed.isKilledAt(128)
 			t.Run("sharing", func(t *testing.T) { sharesWithKerberos(t, sharingNode{n, 1024}) })
 
-			testenv.Must(t, n.app.Finish(patience(t)))
-			testenv.Must(t, n.AwaitAggregation(patience(t), n.app.ID))
+			testenv.Must(t, n.app.Finish(callContext(t)))
+			testenv.Must(t, n.AwaitAggregation(callContext(t), n.app.ID))
 			explained := explainID(t, user, n.app.ID)
 			if got := explained.outcomes()[killed.ID]; got != record.KilledMemory {
 				t.Errorf("%s is explained as %q:\n%s", killed.ID, got, explained.json)
@@ -99,13 +99,13 @@ func localizesWithTokens(t *testing.T, n *node, client *cluster.Cluster) {
 }
 
 func diagnosticsOfRefusal(t *testing.T, user *cluster.Cluster) string {
-	app, err := user.Submit(patience(t))
+	app, err := user.Submit(callContext(t))
 	testenv.Must(t, err)
-	container, err := app.Start(patience(t), cluster.Job{MemoryMiB: 64, Files: []string{user.KDC().Config()}})
+	container, err := app.Start(callContext(t), cluster.Job{MemoryMiB: 64, Files: []string{user.KDC().Config()}})
 	testenv.Must(t, err)
-	result, err := container.Wait(patience(t))
+	result, err := container.Wait(callContext(t))
 	testenv.Must(t, err)
-	testenv.Must(t, app.Finish(patience(t)))
+	testenv.Must(t, app.Finish(callContext(t)))
 	return result.Diagnostics
 }
 
@@ -147,7 +147,7 @@ func archivesAndReports(t *testing.T, c *cluster.Cluster, containers int) (archi
 // TestKerberosWithSpark has room for the driver on one node, and for the executor on the other.
 func TestKerberosWithSpark(t *testing.T) {
 	n, user := startKerberized(t, cluster.Options{Version: cluster.DefaultVersion, SecondNode: true, Spark: true})
-	testenv.Must(t, n.app.Finish(patience(t)))
+	testenv.Must(t, n.app.Finish(callContext(t)))
 	s := &spark{Cluster: user, yarnshim: testenv.Binary(t, "yarnshim")}
 	job := pythonJob(t, s).with("spark.driver.memory=512m", "spark.app.name=words")
 	t.Run("killed", func(t *testing.T) {
@@ -161,7 +161,7 @@ func TestKerberosWithSpark(t *testing.T) {
 	t.Run("refused", func(t *testing.T) {
 		forEachRefusedUser(t, n.Cluster, func(t *testing.T, user *cluster.Cluster) string {
 			args := slices.Concat([]string{"--deploy-mode", "cluster"}, job.options, job.program)
-			outcome, err := user.Run(longPatience(t), user.SparkSubmit(args...)...)
+			outcome, err := user.Run(longContext(t), user.SparkSubmit(args...)...)
 			testenv.Must(t, err)
 			return outcome.Stderr
 		})

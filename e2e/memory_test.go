@@ -88,7 +88,7 @@ func grown(t *testing.T, n *node) {
 func shrunk(t *testing.T, n *node) {
 	j := n.start(t, 256, "workload -hold 5m hold 150")
 	j.awaitOutput("ready")
-	testenv.Must(t, j.Resize(patience(t), 128))
+	testenv.Must(t, j.Resize(callContext(t), 128))
 	j.isKilledAt(128)
 }
 

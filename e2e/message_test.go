@@ -27,7 +27,7 @@ func TestExplainHadoopsMessage(t *testing.T) {
 					nmKey + "container-monitor.interval-ms": "100",
 				},
 			})
-			examples, err := n.Libraries(longPatience(t), "org.apache.hadoop:hadoop-mapreduce-examples:"+version)
+			examples, err := n.Libraries(longContext(t), "org.apache.hadoop:hadoop-mapreduce-examples:"+version)
 			testenv.Must(t, err)
 			w := wordCount(append(n.Java(examples...), "org.apache.hadoop.examples.WordCount"))
 			n.together(t, cases{"forks": messageOfForks, "map": w.messageOfMap, "master": w.messageOfMaster})
@@ -66,7 +66,7 @@ def hold(_):
     time.sleep(60)
 pyspark.SparkContext().parallelize([1], 1).foreach(hold)
 `), 0o644))
-	outcome, err := n.Run(longPatience(t), n.SparkSubmit("--num-executors", "1", "--executor-memory", "512m",
+	outcome, err := n.Run(longContext(t), n.SparkSubmit("--num-executors", "1", "--executor-memory", "512m",
 		"--conf", "spark.yarn.stagingDir=file://"+n.ScratchDir(), script)...)
 	testenv.Must(t, err)
 	explainMessage(t, outcome.Stderr+outcome.Stdout, "physical", "executor", "spark.executor.memoryOverhead")
@@ -85,7 +85,7 @@ func (w wordCount) run(t *testing.T, n *node, settings ...string) string {
 	for _, setting := range settings {
 		args = append(args, "-D", setting)
 	}
-	outcome, err := n.Run(longPatience(t), append(args, words, words+".out")...)
+	outcome, err := n.Run(longContext(t), append(args, words, words+".out")...)
 	testenv.Must(t, err)
 	return outcome.Stderr + outcome.Stdout
 }

@@ -46,7 +46,7 @@ scrape_configs: [{job_name: any-name, static_configs: [{targets: [%q]}]}]`, expo
 	server, err := n.StartDaemon("prometheus", dir+"/prometheus", "--config.file", dir+"/prometheus.yml",
 		"--storage.tsdb.path", dir+"/series", "--web.listen-address", address)
 	testenv.Must(t, err)
-	testenv.Must(t, server.Await(patience(t), "Server is ready to receive web requests"))
+	testenv.Must(t, server.Await(callContext(t), "Server is ready to receive web requests"))
 	return prometheus{t, address}
 }
 
@@ -117,7 +117,7 @@ func TestMonitoring(t *testing.T) {
 
 	n.start(t, 128, "overrun 200").isKilledAt(128)
 	p.await("yarnshim_spool_records == 1 and yarnshim_archive_last_success_timestamp_seconds == 0")
-	_, err = n.Output(patience(t), yarnshim, "archive", "--spool", n.SpoolDirs()[0], "--to",
+	_, err = n.Output(callContext(t), yarnshim, "archive", "--spool", n.SpoolDirs()[0], "--to",
 		filepath.Join(n.ScratchDir(), "archive"))
 	testenv.Must(t, err)
 	p.await("yarnshim_spool_records == 0 and time() - yarnshim_archive_last_success_timestamp_seconds < 600")

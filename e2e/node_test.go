@@ -32,7 +32,7 @@ func startCluster(t *testing.T, options cluster.Options) *cluster.Cluster {
 		t.Skip("starts Hadoop")
 	}
 	options.Progress = t.Logf
-	c, err := cluster.Start(longPatience(t), options)
+	c, err := cluster.Start(longContext(t), options)
 	if errors.Is(err, cluster.ErrUnavailable) {
 		testenv.Missing(t, "%v", err)
 	}
@@ -52,21 +52,28 @@ func startNode(t *testing.T, options cluster.Options) *node {
 	workload, err := testenv.Build(c.ScratchDir(), "workload")
 	testenv.Must(t, err)
 	testenv.Must(t, os.Chmod(workload, 0o755)) // whatever the umask
-	app, err := c.Submit(patience(t))
+	app, err := c.Submit(callContext(t))
 	testenv.Must(t, err)
 	return &node{Cluster: c, app: app}
 }
 
-// patience is the deadline for one call to Hadoop.
-func patience(t *testing.T) context.Context { return within(t, 2*testenv.Timeout) }
+// callContext has the deadline for one call to Hadoop.
+func callContext(t *testing.T) context.Context { return within(t, 2*testenv.Timeout) }
 
-// longPatience is the deadline for a download, the wait for another cluster, or a Spark application.
-func longPatience(t *testing.T) context.Context { return within(t, 30*time.Minute) }
+// longContext has the deadline for a download, the wait for another cluster, or a Spark application.
+func longContext(t *testing.T) context.Context { return within(t, 30*time.Minute) }
 
 func within(t *testing.T, limit time.Duration) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	t.Cleanup(cancel)
 	return ctx
+}
+
+func mustRun(t *testing.T, c *cluster.Cluster, args ...string) string {
+	t.Helper()
+	out, err := c.Output(callContext(t), args...)
+	testenv.Must(t, err)
+	return out
 }
 
 type cases map[string]func(*testing.T, *node)
@@ -91,7 +98,7 @@ func (n *node) needCgroups(t *testing.T) {
 // finish ends the application, and checks that nothing of its containers remains.
 func (n *node) finish(t *testing.T) {
 	t.Helper()
-	testenv.Must(t, n.app.Finish(patience(t)))
+	testenv.Must(t, n.app.Finish(callContext(t)))
 	for deadline := time.Now().Add(testenv.Timeout); ; time.Sleep(100 * time.Millisecond) {
 		folders, err := filepath.Glob(filepath.Join(n.LocalDir(), "usercache/*/appcache", n.app.ID))
 		testenv.Must(t, err)
@@ -138,7 +145,7 @@ func (n *node) startJob(t *testing.T, spec cluster.Job) *job {
 	t.Helper()
 	gate := filepath.Join(n.ScratchDir(), fmt.Sprint("gate-", n.jobs.Add(1)))
 	spec.Script = fmt.Sprintf(prelude, n.ScratchDir(), gate) + spec.Script
-	container, err := n.app.Start(patience(t), spec)
+	container, err := n.app.Start(callContext(t), spec)
 	testenv.Must(t, err)
 	return &job{Container: container, t: t, gate: gate, hasCgroup: n.HasCgroups()}
 }
@@ -189,7 +196,7 @@ func (j *job) cgroups() map[string]string {
 // resize returns once the plugin has passed the new size on.
 func (j *job) resize(memoryMiB int) {
 	j.t.Helper()
-	testenv.Must(j.t, j.Resize(patience(j.t), memoryMiB))
+	testenv.Must(j.t, j.Resize(callContext(j.t), memoryMiB))
 	j.awaitSize(memoryMiB)
 }
 
@@ -204,7 +211,7 @@ func (j *job) awaitSize(memoryMiB int) {
 // endsWith waits for the job, checks its status and returns its diagnostics.
 func (j *job) endsWith(status int) string {
 	j.t.Helper()
-	result, err := j.Wait(patience(j.t))
+	result, err := j.Wait(callContext(j.t))
 	testenv.Must(j.t, err)
 	if result.Status != status {
 		j.t.Fatalf("%s ended with %d, want %d\n%s\n--- stdout\n%s--- yarnshim.log\n%s",

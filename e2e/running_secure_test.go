@@ -23,7 +23,7 @@ var webPrincipals = []string{"HTTP/127.0.0.1", "HTTP/localhost"}
 
 // secureWebProperties makes a certificate and a keytab in dir, which the daemons need before there is a KDC.
 func secureWebProperties(t *testing.T, dir string) map[string]string {
-	out, err := exec.CommandContext(patience(t), "keytool", "-genkeypair", "-keyalg", "RSA", "-dname", "CN=127.0.0.1",
+	out, err := exec.CommandContext(callContext(t), "keytool", "-genkeypair", "-keyalg", "RSA", "-dname", "CN=127.0.0.1",
 		"-ext", "san=ip:127.0.0.1,dns:localhost", "-storetype", "JKS", "-keystore", dir+"/web.jks",
 		"-storepass", webPassword, "-keypass", webPassword).CombinedOutput()
 	if err != nil {
@@ -67,7 +67,7 @@ func TestExplainWithKerberosAndTLS(t *testing.T) {
 	kdc, dir := startKDC(t, n.Cluster, "ann"), n.ScratchDir()
 	variables := []string{"KRB5_CONFIG=" + kdc.Config(), "KRB5CCNAME=FILE:" + dir + "/tickets"}
 	for _, principal := range webPrincipals {
-		testenv.Must(t, kdc.Admin(patience(t), "addprinc", "-pw", webPassword, principal))
+		testenv.Must(t, kdc.Admin(callContext(t), "addprinc", "-pw", webPassword, principal))
 	}
 	killed := n.start(t, 128, "overrun 300")
 	killed.isKilledAt(128)
@@ -78,7 +78,7 @@ func TestExplainWithKerberosAndTLS(t *testing.T) {
 	}))
 	explainID(t, n.Cluster, n.app.ID, variables...).isWhole(t, map[string]record.Outcome{killed.ID: record.KilledMemory})
 
-	refused, err := n.Run(patience(t), "env", variables[0], "KRB5CCNAME=FILE:"+dir+"/none", testenv.Binary(t, "yarnshim"),
+	refused, err := n.Run(callContext(t), "env", variables[0], "KRB5CCNAME=FILE:"+dir+"/none", testenv.Binary(t, "yarnshim"),
 		"explain", n.app.ID)
 	testenv.Must(t, err)
 	testenv.Contains(t, refused.Stderr, "the ResourceManager's web service could not be asked", "no Kerberos ticket")

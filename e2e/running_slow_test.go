@@ -38,7 +38,7 @@ func TestExplainWhileRunning(t *testing.T) {
 				}
 				explainID(t, n.Cluster, n.app.ID).isWhole(t, want)
 				explainID(t, n.Cluster, killed.ID).isWhole(t, map[string]record.Outcome{killed.ID: record.KilledMemory})
-				piped, err := n.Output(patience(t), "sh", "-c", `yarn logs -applicationId "$0" | "$1" explain`, n.app.ID,
+				piped, err := n.Output(callContext(t), "sh", "-c", `yarn logs -applicationId "$0" | "$1" explain`, n.app.ID,
 					testenv.Binary(t, "yarnshim"))
 				testenv.Must(t, err)
 				testenv.Contains(t, piped, "This answer is partial", "prints only its live containers")
@@ -59,7 +59,7 @@ func TestExplainWhileRunning(t *testing.T) {
 // awaitWhole waits until the ResourceManager too has heard that the logs are aggregated.
 func awaitWhole(t *testing.T, n *node) {
 	t.Helper()
-	testenv.Must(t, n.AwaitAggregation(patience(t), n.app.ID))
+	testenv.Must(t, n.AwaitAggregation(callContext(t), n.app.ID))
 	testenv.Eventually(t, "the answer is whole", func() bool {
 		return explainID(t, n.Cluster, n.app.ID).Applications[0].Partial == nil
 	})
@@ -99,7 +99,7 @@ func TestExplainAfterRollingAggregation(t *testing.T) {
 			if got := explainID(t, n.Cluster, n.app.ID).json; got != want {
 				t.Errorf("after it ended:\n%s\nand from the spool:\n%s", got, want)
 			}
-			logs, err := n.Output(patience(t), "yarn", "logs", "-applicationId", n.app.ID, "-log_files", record.FileName,
+			logs, err := n.Output(callContext(t), "yarn", "logs", "-applicationId", n.app.ID, "-log_files", record.FileName,
 				record.FinalCopyName)
 			testenv.Must(t, err)
 			whole, err := os.ReadFile(spooled[0])
@@ -120,7 +120,7 @@ func TestExplainSparkWhileRunning(t *testing.T) {
 		"--conf", "spark.executor.instances=1", "--conf", "spark.executor.memory=480m",
 		"--conf", "spark.task.maxFailures=4", script)...)...)
 	testenv.Must(t, err)
-	testenv.Must(t, client.Await(longPatience(t), "state: RUNNING"))
+	testenv.Must(t, client.Await(longContext(t), "state: RUNNING"))
 	var driver []string
 	for deadline := time.Now().Add(2 * testenv.Timeout); driver == nil; time.Sleep(time.Second) {
 		if time.Now().After(deadline) {

@@ -23,7 +23,7 @@ func explainID(t *testing.T, c *cluster.Cluster, id string, variables ...string)
 	t.Helper()
 	command := slices.Concat([]string{"env"}, variables, []string{testenv.Binary(t, "yarnshim"), "explain", "--json", id})
 	var err error
-	e.json, err = c.Output(patience(t), command...)
+	e.json, err = c.Output(callContext(t), command...)
 	testenv.Must(t, err)
 	testenv.Must(t, json.Unmarshal([]byte(e.json), &e))
 	if len(e.Applications) != 1 {

@@ -115,9 +115,9 @@ func cutOff(t *testing.T, n sharingNode) {
 func restartWhileSharing(t *testing.T, n sharingNode) {
 	idle, borrower := n.busy(t)
 	testenv.Must(t, os.Chmod(n.policyProgram(), 0o644)) // so that the size at the restart can be seen
-	testenv.Must(t, n.KillNodeManager(patience(t)))
+	testenv.Must(t, n.KillNodeManager(callContext(t)))
 	testenv.Eventually(t, "the policy ends with it", func() bool { return n.policyPID() == 0 })
-	testenv.Must(t, n.StartNodeManager(patience(t)))
+	testenv.Must(t, n.StartNodeManager(callContext(t)))
 	n.awaitRealSize(t)
 	n.lendsNothing(t)
 	testenv.Must(t, os.Chmod(n.policyProgram(), 0o755))

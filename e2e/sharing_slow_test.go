@@ -132,7 +132,7 @@ func TestOvercommitWhenAllGrow(t *testing.T) {
 	}
 	statuses := map[int]int{}
 	for _, j := range jobs {
-		result, err := j.Wait(patience(t))
+		result, err := j.Wait(callContext(t))
 		testenv.Must(t, err)
 		statuses[result.Status]++
 	}

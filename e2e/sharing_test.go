@@ -44,7 +44,7 @@ func (n sharingNode) lease() (lease sharefiles.Lease) {
 func (n sharingNode) awaitOffer(t *testing.T, what string, holds func(offerMiB int) bool) {
 	t.Helper()
 	testenv.Eventually(t, "the ResourceManager has "+what, func() bool {
-		offer, err := n.app.NodeMiB(patience(t))
+		offer, err := n.app.NodeMiB(callContext(t))
 		testenv.Must(t, err)
 		return holds(offer)
 	})

@@ -41,9 +41,9 @@ type sparkJob struct{ options, program []string }
 // javaJob builds a class of testdata/spark, which needs these Maven artifacts.
 func (s *spark) javaJob(t *testing.T, class string, artifacts ...string) sparkJob {
 	t.Helper()
-	libraries, err := s.Libraries(longPatience(t), artifacts...)
+	libraries, err := s.Libraries(longContext(t), artifacts...)
 	testenv.Must(t, err)
-	jar, err := s.BuildSparkJob(patience(t), "testdata/spark/"+class+".java", libraries)
+	jar, err := s.BuildSparkJob(callContext(t), "testdata/spark/"+class+".java", libraries)
 	testenv.Must(t, err)
 	job := sparkJob{options: []string{"--class", class}, program: []string{jar}}
 	if len(libraries) > 0 {
@@ -82,16 +82,16 @@ type sparkRun struct {
 func (s *spark) submit(t *testing.T, job sparkJob) sparkRun {
 	t.Helper()
 	args := slices.Concat([]string{"--conf", "spark.submit.deployMode=cluster"}, job.options, job.program)
-	outcome, err := s.Run(longPatience(t), s.SparkSubmit(args...)...)
+	outcome, err := s.Run(longContext(t), s.SparkSubmit(args...)...)
 	testenv.Must(t, err)
 	run := sparkRun{id: regexp.MustCompile(`application_\d+_\d+`).FindString(outcome.Stderr),
 		succeeded: outcome.Status == 0, printed: outcome.Stdout + outcome.Stderr}
 	if run.id == "" {
 		t.Fatalf("spark-submit made no application:\n%s", outcome.Stderr)
 	}
-	testenv.Must(t, s.AwaitAggregation(patience(t), run.id))
+	testenv.Must(t, s.AwaitAggregation(callContext(t), run.id))
 	file := filepath.Join(s.ScratchDir(), run.id+".log")
-	run.json, err = s.Output(patience(t), "bash", "-o", "pipefail", "-c",
+	run.json, err = s.Output(callContext(t), "bash", "-o", "pipefail", "-c",
 		`yarn logs -applicationId "$0" | tee "$1" | "$2" explain --json -`, run.id, file, s.yarnshim)
 	testenv.Must(t, err)
 	logs, err := os.ReadFile(file)

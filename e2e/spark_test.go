@@ -30,7 +30,7 @@ func xgboost(t *testing.T, s *spark) {
 	hasVerdictAfter(t, "Lost task", first.logs) // XGBoost throws an exception of its own in place of Spark's
 	testenv.Contains(t, first.printed, "where XGBoost keeps its data", "yarnshim explain "+first.id)
 
-	byID, err := s.Output(patience(t), s.yarnshim, "explain", "--json", first.id)
+	byID, err := s.Output(callContext(t), s.yarnshim, "explain", "--json", first.id)
 	testenv.Must(t, err)
 	if byID != first.json {
 		t.Errorf("explained by its id:\n%s\nand from the output of yarn logs:\n%s", byID, first.json)
@@ -46,7 +46,7 @@ func unknownSpark(t *testing.T, s *spark) {
 	master := s.javaJob(t, "ApplicationMaster").program[0]
 	other := filepath.Join(s.ScratchDir(), "other-spark")
 	// Without Spark's own YARN module, the master's other classes are missing.
-	outcome, err := s.Run(patience(t), "bash", "-c", `mkdir "$0" && ln -s ${2%:*} ${2#*:} "$0" && rm "$0"/spark-yarn* &&
+	outcome, err := s.Run(callContext(t), "bash", "-c", `mkdir "$0" && ln -s ${2%:*} ${2#*:} "$0" && rm "$0"/spark-yarn* &&
 		"$3" -Dlog4j2.level=warn -cp "$1:$0/*" org.apache.spark.deploy.yarn.ApplicationMaster --class Job 2>&1`,
 		other, master, s.SparkMasterClassPath(), s.Java()[0])
 	testenv.Must(t, err)

@@ -27,7 +27,7 @@ func unhealthyStatus(t *testing.T, n *node) {
 		testenv.Contains(t, diagnostics, fmt.Sprint("exited with code ", code))
 	}
 	// The heartbeats that reported those ends also carried the node's health.
-	state, health, err := n.app.NodeState(patience(t))
+	state, health, err := n.app.NodeState(callContext(t))
 	testenv.Must(t, err)
 	if state != "RUNNING" {
 		t.Errorf("the node is %s: %s", state, health)

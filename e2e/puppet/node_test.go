@@ -42,15 +42,15 @@ func (m *machine) startNode() node {
 	return node{m, c, filepath.Dir(classPath[len(classPath)-1]), workload}
 }
 
-func (n node) patience() context.Context {
+func (n node) callContext() context.Context {
 	ctx, cancel := context.WithTimeout(n.t.Context(), 2*testenv.Timeout)
 	n.t.Cleanup(cancel)
 	return ctx
 }
 
 func (n node) restart() {
-	testenv.Must(n.t, n.KillNodeManager(n.patience()))
-	testenv.Must(n.t, n.StartNodeManager(n.patience()))
+	testenv.Must(n.t, n.KillNodeManager(n.callContext()))
+	testenv.Must(n.t, n.StartNodeManager(n.callContext()))
 }
 
 // settings keep the executor's cgroups and state inside the cluster's.
@@ -61,16 +61,16 @@ func (n node) settings() map[string]string {
 // run runs the workload program in a container of 128 MiB, and returns its diagnostics.
 func (n node) run(want int, arguments string) string {
 	n.t.Helper()
-	app, err := n.Submit(n.patience())
+	app, err := n.Submit(n.callContext())
 	testenv.Must(n.t, err)
-	container, err := app.Start(n.patience(), cluster.Job{MemoryMiB: 128, Script: n.workload + " " + arguments})
+	container, err := app.Start(n.callContext(), cluster.Job{MemoryMiB: 128, Script: n.workload + " " + arguments})
 	testenv.Must(n.t, err)
-	result, err := container.Wait(n.patience())
+	result, err := container.Wait(n.callContext())
 	testenv.Must(n.t, err)
 	if result.Status != want {
 		n.t.Fatalf("%s ended with %d, want %d\n%s", arguments, result.Status, want, result.Diagnostics)
 	}
-	testenv.Must(n.t, app.Finish(n.patience()))
+	testenv.Must(n.t, app.Finish(n.callContext()))
 	return result.Diagnostics
 }
 
@@ -83,7 +83,7 @@ func (n node) killsAnOverrun() {
 // doctorPasses runs doctor inside the cluster's cgroups, beneath which its trial container goes.
 func (n node) doctorPasses() {
 	n.t.Helper()
-	out, err := n.Output(n.patience(), "/usr/bin/yarnshim", "doctor", "--classpath", n.libDir+"/*")
+	out, err := n.Output(n.callContext(), "/usr/bin/yarnshim", "doctor", "--classpath", n.libDir+"/*")
 	testenv.Must(n.t, err)
 	testenv.Contains(n.t, out, "OK      trial", "OK      plugin")
 }
@@ -121,13 +121,13 @@ func TestClass(t *testing.T) {
 		m.hiera("node", parameters)
 		testenv.Contains(t, m.apply(changed, manifest), "stays installed until the NodeManager has been restarted")
 		m.prints("6050", `stat -c %a "$1"`, executor)
-		testenv.Must(t, n.KillNodeManager(n.patience()))
+		testenv.Must(t, n.KillNodeManager(n.callContext()))
 		m.apply(changed, manifest)
 		m.prints("", `cd "$1/upper"; find etc usr var/cache/yarnshim -mindepth 1 -name '*yarnshim*' ! -type c`,
 			m.layers)
 		// DefaultContainerExecutor cannot write to folders that another executor has given to the jobs' user.
 		testenv.Must(t, os.RemoveAll(filepath.Join(n.LocalDir(), "usercache")))
-		testenv.Must(t, n.StartNodeManager(n.patience()))
+		testenv.Must(t, n.StartNodeManager(n.callContext()))
 		if diagnostics := n.run(cluster.KilledForMemory, "-hold 1m hold 200"); !strings.Contains(diagnostics,
 			"Dump of the process-tree") {
 			t.Errorf("the kill was not Hadoop's own:\n%s", diagnostics)
