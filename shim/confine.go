@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
+	"sync"
 
 	"yarnshim/cgroup"
 	"yarnshim/internal/executor/guard"
@@ -13,8 +15,9 @@ import (
 
 func proc() procfs.FS { return procfs.FS{Root: "/proc"} }
 
-// confine puts the waiting leader in its cgroups, and finds its size and mode.
-func (p preparer) confine() error {
+// confine puts the waiting leader in its cgroups, and finds its size and mode. The kernel waits about 10 ms before it
+// moves a process, so unless the launch is refused before that, meanwhile is called during the move.
+func (p preparer) confine(meanwhile func()) error {
 	var offered *cgroup.Offered
 	// Root's answer would tell the caller what is in folders closed to it.
 	err := p.nm.WithFileRights(func() (err error) {
@@ -26,32 +29,34 @@ func (p preparer) confine() error {
 	}
 	defer offered.Close()
 	p.limits = newLimitSource(p.node, p.request.user, p.private, &p.job)
-	if err := p.enterCgroup(offered); err != nil {
-		// Without root it is normal to have no cgroup to write to. An observer must never cost a job.
-		limited := p.NodeLimitBytes != nil || p.KernelLimitRatio != 0 || p.PidsLimit != 0
-		denied := p.Unprivileged && p.CgroupParent == cgroup.Self && !limited
-		if !denied && p.limits.Mode == guard.Enforce {
-			return fail(exitCgroup, "cannot limit the container: %w; check cgroup.parent, or run \"yarnshim doctor\"",
-				err)
+	if err := p.createCgroup(offered); err != nil {
+		if err := p.doWithoutCgroup(err); err != nil {
+			return err
 		}
-		p.recording.note(fmt.Sprintf("No cgroup could be made (%v); %s.", err, guard.TreeCaveat))
 	}
-	if err := offered.Add(p.job.Leader.PID); err != nil {
-		return withStatus(exitCgroup, err)
+	if err := p.findLimits(); err != nil {
+		return err
 	}
-	err = p.limits.findSize()
-	switch {
-	case err != nil && p.limits.Mode == guard.Enforce:
-		return fmt.Errorf("the container's size is unknown, so it was not started: %w", err)
-	case err != nil:
-		p.recording.note("The container's size is unknown, so it is not judged: " + err.Error())
-	case p.limits.Mode == guard.Enforce:
-		return withStatus(exitCgroup, p.limits.setKernelLimits())
+	var moving sync.WaitGroup
+	var ownErr, offeredErr error
+	moving.Go(func() {
+		if p.job.Group != nil {
+			ownErr = p.job.Group.Add(p.job.Leader.PID)
+		}
+		offeredErr = offered.Add(p.job.Leader.PID)
+	})
+	runtime.Gosched() // one goroutine runs at a time, and the wait must begin first
+	meanwhile()
+	moving.Wait()
+	if ownErr != nil {
+		if err := p.doWithoutCgroup(ownErr); err != nil {
+			return err
+		}
 	}
-	return nil
+	return withStatus(exitCgroup, offeredErr)
 }
 
-func (p preparer) enterCgroup(offered *cgroup.Offered) error {
+func (p preparer) createCgroup(offered *cgroup.Offered) error {
 	layout, err := cgroup.Discover(proc())
 	if err != nil {
 		return err
@@ -70,9 +75,37 @@ func (p preparer) enterCgroup(offered *cgroup.Offered) error {
 	if err := p.entry.Save(); err != nil {
 		return err
 	}
-	if err := p.job.Enter(&place, p.entry.Save); err != nil {
+	if err := p.job.CreateCgroups(&place); err != nil {
+		return err
+	}
+	return p.entry.Save()
+}
+
+// doWithoutCgroup removes what was made of one. It returns an error unless the job may run all the same.
+func (p preparer) doWithoutCgroup(cause error) error {
+	p.job.DropCgroups()
+	if p.entry.Cgroup != nil {
 		p.entry.Cgroup = nil
-		return errors.Join(err, p.entry.Save())
+		cause = errors.Join(cause, p.entry.Save())
+	}
+	// Without root it is normal to have no cgroup to write to. An observer must never cost a job.
+	limited := p.NodeLimitBytes != nil || p.KernelLimitRatio != 0 || p.PidsLimit != 0
+	denied := p.Unprivileged && p.CgroupParent == cgroup.Self && !limited
+	if !denied && p.limits.Mode == guard.Enforce {
+		return fail(exitCgroup, "cannot limit the container: %w; check cgroup.parent, or run \"yarnshim doctor\"", cause)
+	}
+	p.recording.note(fmt.Sprintf("No cgroup could be made (%v); %s.", cause, guard.TreeCaveat))
+	return nil
+}
+
+func (p preparer) findLimits() error {
+	switch err := p.limits.findSize(); {
+	case err != nil && p.limits.Mode == guard.Enforce:
+		return fmt.Errorf("the container's size is unknown, so it was not started: %w", err)
+	case err != nil:
+		p.recording.note("The container's size is unknown, so it is not judged: " + err.Error())
+	case p.limits.Mode == guard.Enforce:
+		return withStatus(exitCgroup, p.limits.setKernelLimits())
 	}
 	return nil
 }

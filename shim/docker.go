@@ -193,7 +193,8 @@ func (d *dockerLaunch) supervise(first signals.Process) int {
 	d.openLogs()
 	d.recording.trial = d.request.isTrial()
 	d.startSharing()
-	d.startRecording(d.user)
+	d.startRecorder(d.user)
+	d.startRecording()
 	s := &supervisor{container: d.container, settings: d.Settings}
 	result := s.run(func(g guard.Guard) confine.Result { return d.job.Follow(first, g) })
 	delegateLeftEarly := d.delegateExitsWithin(time.Millisecond)

@@ -1,10 +1,6 @@
 package shim
 
-import (
-	"slices"
-
-	"golang.org/x/sys/unix"
-)
+import "golang.org/x/sys/unix"
 
 // noteDockerStop looks at a call on its way to the delegate. YARN stops a Docker container through Docker, by its
 // name, and the container's supervisor would otherwise take that end for the job's own.
@@ -17,15 +13,11 @@ func (n *node) noteDockerStop(call delegateRequest) {
 	case "--run-docker":
 		id, sig = stopInCommand(n.readCommandFile(last))
 	}
-	if sig == 0 || !slices.ContainsFunc(n.live, func(c liveContainer) bool {
+	for c := range n.liveEntries(func(c liveContainer) bool { return c.id == id }) {
 		// Before adoption, a removal may be meant for an earlier container of that name.
-		return c.ID == id && c.Docker && c.CallerUID == n.caller.UID && (c.Cgroup != nil || sig != unix.SIGKILL)
-	}) {
-		return
-	}
-	if entry, err := n.state.Find(id); err == nil {
-		defer entry.Close()
-		_ = entry.RecordSignal(sig) // the stop itself must go ahead
+		if c.Docker && c.CallerUID == n.caller.UID && (c.Cgroup != nil || sig != unix.SIGKILL) {
+			_ = c.RecordSignal(sig) // the stop itself must go ahead
+		}
 	}
 }
 

@@ -17,26 +17,26 @@ import (
 	"yarnshim/internal/executor/state"
 )
 
-// liveContainer is a container whose supervisor lived when this call began.
-type liveContainer struct {
-	ID string
-	state.Container
-}
-
 // cleanUpOrphans runs at the start of every call. It leaves no container without a working supervisor, and
 // notes those that are alive. It waits for no container, and its failures are not the call's.
 func (n *node) cleanUpOrphans() {
-	err := n.state.Each(func(e *state.Entry, orphan bool) {
+	working := func(id string, leader int) { n.live = append(n.live, liveContainer{id, leader, true}) }
+	err := n.state.Each(working, func(e *state.Entry, orphan bool) {
 		if !orphan && e.Supervisor <= 0 {
 			return // still being written
 		}
 		if !orphan {
 			orphan = resumeOrKillSupervisor(e)
 		}
-		if !orphan {
-			n.live = append(n.live, liveContainer{e.ID, e.Container})
-		} else if err := n.cleanUpOrphan(e); err != nil {
-			printError(fmt.Sprintf("warning: cannot clean up after %s: %v", e.ID, err))
+		switch {
+		case orphan:
+			if err := n.cleanUpOrphan(e); err != nil {
+				printError(fmt.Sprintf("warning: cannot clean up after %s: %v", e.ID, err))
+			}
+		case e.Reported:
+			n.live = append(n.live, liveContainer{id: e.ID})
+		default:
+			n.live = append(n.live, liveContainer{id: e.ID, leader: e.Leader})
 		}
 	})
 	if err != nil {
@@ -44,31 +44,26 @@ func (n *node) cleanUpOrphans() {
 	}
 }
 
-func (n *node) containerLedBy(pid int) *liveContainer {
-	for i, c := range n.live {
-		if c.Leader == pid && !c.Reported {
-			return &n.live[i]
-		}
-	}
-	return nil
-}
-
 // resumeOrKillSupervisor continues a supervisor that was stopped. It kills one that is stuck, and reports whether
 // the entry is then an orphan that is ours to clean up.
 func resumeOrKillSupervisor(e *state.Entry) bool {
-	supervisor := e.SupervisorProcess()
-	if supervisor.State() == 'T' {
-		supervisor.Signal(unix.SIGCONT)
-		return false
-	}
-	if !e.Stuck() {
+	if resumeSupervisor(e) || !e.Stuck() {
 		return false
 	}
 	printError("warning: the supervisor of " + e.ID + " is stuck, so it and its container are killed")
-	supervisor.Signal(unix.SIGKILL)
+	e.SupervisorProcess().Signal(unix.SIGKILL)
 	_ = killRemaining(e.Container) // even if the supervisor is too stuck to die
 	e.StopHeartbeat()
 	return e.Lock()
+}
+
+// resumeSupervisor continues a supervisor that was stopped, and reports whether it was.
+func resumeSupervisor(e *state.Entry) bool {
+	stopped := e.SupervisorProcess().State() == 'T'
+	if stopped {
+		e.SupervisorProcess().Signal(unix.SIGCONT)
+	}
+	return stopped
 }
 
 // cleanUpOrphan ends the container of a supervisor that died. Its true status went with the supervisor, which

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"yarnshim/internal/executor/confine"
 	"yarnshim/internal/executor/guard"
 	"yarnshim/internal/executor/identity"
 	"yarnshim/internal/executor/signals"
@@ -112,7 +113,7 @@ func (p preparer) startLeader() (err error) {
 		}
 		// In this order: the NodeManager deletes a pid file only after the signal that reserves the pid.
 		pid := p.job.Leader.PID
-		if !p.pidsInPidFiles(p.request.localDirs)[pid] && !p.state.PIDIsReserved(pid) && p.containerLedBy(pid) == nil {
+		if !p.pidsInPidFiles(p.request.localDirs)[pid] && !p.state.PIDIsReserved(pid) && !p.leadsAContainer(pid) {
 			return nil
 		}
 		p.job.Leader.Cancel()
@@ -128,17 +129,23 @@ func (p preparer) prepare() (plan stage.Plan, err error) {
 		return plan, fail(exitPIDFile, "cannot write the pid file: %w", err)
 	}
 	u, err := p.authorize(r.runAs)
-	if err == nil {
-		err = p.confine()
-	}
 	if err == nil && r.trafficFile != "" {
 		err = p.shapeTraffic(r.trafficFile)
+	}
+	var dirsErr error
+	if err == nil {
+		err = p.confine(func() {
+			if dirsErr = p.createDirs(u); dirsErr == nil {
+				p.startRecorder(u)
+				confine.ReserveThreads()
+			}
+		})
 	}
 	if err != nil {
 		p.private.remove(p.private.pidFile) // a refusal leaves no trace
 		return plan, err
 	}
-	if err := p.createDirs(u); err != nil {
+	if err := dirsErr; err != nil {
 		// A job can cause these failures, by spoiling the folders of its user's next container.
 		if status := statusOf(err); marksNodeUnhealthy(status) && !r.modern {
 			err = fail(exitOther, "%w (code %d, which this NodeManager might take for a broken node)", err, status)
@@ -158,7 +165,7 @@ func (p preparer) prepare() (plan stage.Plan, err error) {
 	}
 	p.recording.trial = r.isTrial()
 	p.startSharing()
-	p.startRecording(u)
+	p.startRecording()
 	return plan, nil
 }
 

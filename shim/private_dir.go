@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -158,13 +159,14 @@ func parseSize(text string) (uint64, error) {
 	return bytes, nil
 }
 
-// pidsInPidFiles returns the pids that the NodeManager may yet signal, since it still has their pid files.
+// pidsInPidFiles returns the pids that the NodeManager may yet signal, since it still has their pid files. It does
+// not read those of working containers, whose leaders are known.
 func (n *node) pidsInPidFiles(disks []string) map[int]bool {
 	pids := map[int]bool{}
 	_ = n.nm.WithFileRights(func() error {
 		for _, disk := range disks {
 			names, _ := fs.Glob(os.DirFS(disk), "nmPrivate/application_*/container_*")
-			for _, name := range names {
+			for _, name := range slices.DeleteFunc(names, func(name string) bool { return n.isWorking(path.Base(name)) }) {
 				if file, err := os.OpenFile(path.Join(disk, name, path.Base(name)+".pid"),
 					unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_NOCTTY, 0); err == nil {
 					text, _ := readSmall(file)

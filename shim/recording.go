@@ -52,7 +52,9 @@ func (r *recording) note(text string) {
 
 func (r *recording) warn(text string) {
 	r.warnings = append(r.warnings, text)
-	r.recorder.Warn("note", "text", text)
+	if r.startLine != nil { // else startRecording sends it, after the recorder's first message
+		r.recorder.Warn("note", "text", text)
+	}
 }
 
 // openFiles appends, so that a relaunched container keeps its earlier runs. The job owns the folder, so the files
@@ -105,16 +107,28 @@ func jsonLine(fields map[string]any) []byte {
 	return append(line, '\n')
 }
 
-func (p preparer) startRecording(u identity.User) {
+// startRecorder does not wait for the process to be ready.
+func (p preparer) startRecorder(u identity.User) {
 	r := &p.recording
 	var err error
 	if r.status, err = livefiles.CreateStatus(p.StateDir, p.id); err != nil {
 		r.warnings = append(r.warnings, "top and metrics will not show this container: "+err.Error())
 	}
-	if err := p.startRecorder(u); err != nil {
+	if err := p.runRecorderProgram(u); err != nil {
 		r.recorder.stop(fmt.Errorf("it could not be started: %w", err))
 	}
 	go r.recorder.readReplies()
+}
+
+// startRecording waits until the recorder is out of the job's reach, and writes the record's first line.
+func (p preparer) startRecording() {
+	r := &p.recording
+	if r.recorder.fault == nil && p.job.Group == nil {
+		p.entry.Recorder = r.recorder.process
+		if err := p.entry.Save(); err != nil {
+			r.recorder.stop(fmt.Errorf("it could not be started: %w", err))
+		}
+	}
 	r.recorder.await(messages.Ready)
 	if r.recorder.fault != nil && r.status != nil {
 		_, _ = r.status.WriteString(livefiles.NoRecorder + r.recorder.fault.Error()) // the log says so too
@@ -146,7 +160,7 @@ func (p preparer) startRecording(u identity.User) {
 		p.Accounting)
 }
 
-func (p preparer) startRecorder(u identity.User) (err error) {
+func (p preparer) runRecorderProgram(u identity.User) (err error) {
 	r, program := &p.recording, p.binary.SiblingPath(messages.RecorderName)
 	r.recorderUID = os.Geteuid()
 	if !p.Unprivileged {
@@ -170,10 +184,6 @@ func (p preparer) startRecorder(u identity.User) (err error) {
 	}
 	err = r.recorder.start(program, u, r.recorderUID, files)
 	p.job.Helper = r.recorder.process
-	if err == nil && p.job.Group == nil {
-		p.entry.Recorder = r.recorder.process
-		err = p.entry.Save()
-	}
 	return err
 }
 

@@ -33,22 +33,27 @@ func (r signalRequest) serve(n *node) (int, error) {
 	case unverified == nil && sig == unix.SIGKILL:
 		defer n.state.ReleasePID(r.pid)
 	}
-	c := n.containerLedBy(r.pid)
-	if c == nil {
-		return r.signalHadoopsContainer(n)
+	for c := range n.liveEntries(func(c liveContainer) bool { return c.leader == r.pid }) {
+		resumeSupervisor(c) // its heartbeat may not be late yet
+		// The launch checked this caller and this user. So a stop, and a recovering NodeManager's probes,
+		// work while the directory is down.
+		if c.CallerUID != n.caller.UID || c.RunAs != r.runAs || c.User != r.user {
+			return exitNoSuchProcess, n.checkName(r.runAs)
+		}
+		return n.signalContainer(c.ID, sig)
 	}
-	// The launch checked this caller and this user. So a stop, and a recovering NodeManager's probes,
-	// work while the directory is down.
-	if c.CallerUID != n.caller.UID || c.RunAs != r.runAs || c.User != r.user {
-		return exitNoSuchProcess, n.checkName(r.runAs)
-	}
-	return n.signalContainer(c.ID, sig)
+	return r.signalHadoopsContainer(n)
 }
 
 // checkSignaller needs no look-up for a caller that has a container here.
 func (n *node) checkSignaller() error {
-	if slices.ContainsFunc(n.live, func(c liveContainer) bool { return c.CallerUID == n.caller.UID }) {
+	if n.NodeManagerUser == "" {
 		return nil
+	}
+	for c := range n.liveEntries(anyContainer) {
+		if c.CallerUID == n.caller.UID {
+			return nil
+		}
 	}
 	return n.checkUser()
 }
@@ -114,7 +119,7 @@ func (r signalRequest) signalHadoopsContainer(n *node) (int, error) {
 // inAnyContainer reports whether the pid of a container that has ended now belongs to a process of another.
 func (n *node) inAnyContainer(pid int) bool {
 	paths, _ := proc().Cgroups(pid)
-	for _, c := range n.live {
+	for c := range n.liveEntries(anyContainer) {
 		for _, in := range paths {
 			if name := path.Base(in); name == c.ID || c.Cgroup != nil && name == c.Cgroup.Memory.Name {
 				return true

@@ -82,9 +82,13 @@ func (c *command) run() (status int, failure error) {
 		return Failed, err
 	}
 	if cgroupErr == nil {
-		cgroupErr = job.Enter(&place, func() error { return nil })
+		cgroupErr = job.CreateCgroups(&place)
+	}
+	if cgroupErr == nil {
+		cgroupErr = job.Group.Add(job.Leader.PID)
 	}
 	if cgroupErr != nil {
+		job.DropCgroups()
 		c.log.Warn("no cgroup could be made; "+guard.TreeCaveat, "reason", cgroupErr)
 	}
 	if err := job.KillWhenWeDie(true); err != nil {
@@ -96,6 +100,7 @@ func (c *command) run() (status int, failure error) {
 	observer := c.startRecorder(job, out, &output.findings)
 	g := guard.Guard{Accounting: c.Accounting, Owner: c, Observer: observer, Log: c.log}
 	stopKeyboard := output.serveKeyboard(tty)
+	confine.ReserveThreads()
 	result := job.Run(stage.Command(path, c.Command, os.Environ()), g, tty.commandStopped)
 	stopKeyboard()
 	tty.takeBack() // a pager that reads the rest of the output needs it

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"yarnshim/internal/executor/identity"
@@ -32,16 +33,23 @@ func (d Directory) User(name string) (Account, error) {
 			return Account{}, err
 		}
 	}
+	var groups string
+	var groupsErr error
+	var asking sync.WaitGroup
+	askGroups := func(name string) { groups, groupsErr = d.lookUp("user", name, "/usr/bin/id", "-G") }
+	asking.Go(func() { askGroups(name) })
 	a, err := d.passwd(key)
-	if err != nil {
+	asking.Wait()
+	switch {
+	case err != nil:
 		return a, err
-	}
-	if numeric && a.Name != name {
+	case numeric && a.Name != name:
 		return a, notFound("user", name)
+	case a.Name != name: // groups list their members as the directory spells them
+		askGroups(a.Name)
 	}
-	groups, err := d.lookUp("user", a.Name, "/usr/bin/id", "-G")
-	if err != nil {
-		return a, err
+	if groupsErr != nil {
+		return a, groupsErr
 	}
 	a.Groups, err = ids(strings.Fields(groups)...)
 	return a, err

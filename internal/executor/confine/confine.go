@@ -43,23 +43,22 @@ func (g guardedGroup) Counters() (guard.Counters, error) {
 	return guard.Counters(counters), err
 }
 
-// Enter makes the cgroups of a place, and moves the leader into them. It calls created between the two.
-// After a failure, none of them is left.
-func (j *Job) Enter(place *cgroup.Place, created func() error) error {
+// CreateCgroups makes the cgroups of a place. The caller then moves the leader into Group.
+func (j *Job) CreateCgroups(place *cgroup.Place) error {
 	group, err := cgroup.Create(place)
-	if err != nil {
-		return err
+	if err == nil {
+		j.Group, j.Place = group, *place
 	}
-	if err = created(); err == nil {
-		err = group.Add(j.Leader.PID)
+	return err
+}
+
+// DropCgroups removes those that the leader could not be moved into.
+func (j *Job) DropCgroups() {
+	if j.Group != nil {
+		j.Group.Close()
+		_ = j.Place.Remove(0) // the failure to move is the one to report
+		j.Group, j.Place = nil, cgroup.Place{}
 	}
-	if err != nil {
-		group.Close()
-		_ = place.Remove(0) // the first failure is the one to report
-		return err
-	}
-	j.Group, j.Place = group, *place
-	return nil
 }
 
 // KillWhenWeDie has the leader's process group killed if the calling process dies. With adoptOrphans, the job's orphans
@@ -81,10 +80,9 @@ type Result struct {
 	SharedLeftBytes uint64 // shared memory that outlives it
 }
 
-// Run lets the leader carry out the plan, and guards the job until it has ended. It needs no new thread for that.
+// Run lets the leader carry out the plan, and guards the job until it has ended. Call ReserveThreads first.
 // Each time that the leader stops, onStop is called, if it is not nil.
 func (j *Job) Run(plan stage.Plan, g guard.Guard, onStop func(syscall.Signal)) Result {
-	ReserveThreads()
 	g.Container = j.Processes()
 	g.Leader, _ = signals.Identify(j.Leader.PID) // if it has been killed already, its status will say so
 	j.Leader.Release(plan)

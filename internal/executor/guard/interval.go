@@ -7,6 +7,7 @@ import (
 )
 
 const (
+	crossingInterval = 10 * time.Millisecond // for a container that is about to pass its limit
 	shortestInterval = 50 * time.Millisecond
 	quietInterval    = clock.Tick // what it slows to, however near the limit, while nothing grows
 	longestInterval  = time.Second
@@ -22,17 +23,26 @@ const (
 type readingInterval struct {
 	quiet time.Duration
 	last  uint64
+	at    time.Duration // of the last reading, by clock.Now
 }
 
+// isQuiet reports whether nothing has grown for about a second.
+func (p *readingInterval) isQuiet() bool { return p.quiet == quietInterval }
+
 // next is how long the container cannot, or probably will not, need to pass its limit.
-func (p *readingInterval) next(l rawReading, limit uint64) time.Duration {
+func (p *readingInterval) next(now time.Duration, l rawReading, limit uint64) time.Duration {
+	room, growth := subtract(limit, l.likely), subtract(l.likely, p.last)
 	p.quiet = min(p.quiet+shortestInterval/2, quietInterval)
-	if l.likely > p.last+growthNoise || p.quiet < shortestInterval {
+	if growth > growthNoise || p.quiet < shortestInterval {
 		p.quiet = shortestInterval
 	}
-	p.last = l.likely
-	safe := timeToGrow(subtract(limit, l.likely))
-	return max(safe, p.quiet, min(time.Duration(l.processes)*intervalPerProcess, crowdedInterval))
+	likely := p.quiet
+	if growth > growthNoise && p.last <= limit {
+		seconds := (now - p.at).Seconds() * float64(room) / float64(growth) // until it passes the limit at this rate
+		likely = max(crossingInterval, time.Duration(min(seconds, likely.Seconds())*float64(time.Second)))
+	}
+	p.last, p.at = l.likely, now
+	return max(timeToGrow(room), likely, min(time.Duration(l.processes)*intervalPerProcess, crowdedInterval))
 }
 
 func timeToGrow(bytes uint64) time.Duration {

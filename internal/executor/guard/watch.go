@@ -10,10 +10,12 @@ import (
 // watch is the enforcement loop's state.
 type watch struct {
 	Guard
-	meter    meter
-	interval readingInterval
-	counters *counterChecker // nil without a cgroup; under Hadoop's formulas it only measures
-	smaps    *smapsChecker   // nil where the counters decide
+	meter     meter
+	interval  readingInterval
+	threshold threshold
+	woken     bool            // by the threshold, for this reading
+	counters  *counterChecker // nil without a cgroup; under Hadoop's formulas it only measures
+	smaps     *smapsChecker   // nil where the counters decide
 
 	exit   <-chan syscall.WaitStatus
 	leader syscall.WaitStatus
@@ -51,6 +53,7 @@ func newWatch(g Guard, exit <-chan syscall.WaitStatus) *watch {
 func (w *watch) run() *Overrun {
 	alarm := clock.NewAlarm()
 	defer alarm.Close()
+	defer w.threshold.clear()
 	alarm.Set(0)
 	for {
 		finished := w.wait(alarm)
@@ -77,11 +80,15 @@ func (w *watch) run() *Overrun {
 }
 
 // isIdle reports whether a full reading can be left out, because the cgroup's usage is under the limit and exactly as
-// it was earlier in this second. Pages can change their kind at the same usage, but cannot then add up to an overrun.
+// it was at a recent one. Pages can change their kind at the same usage, but cannot then add up to an overrun.
 func (w *watch) isIdle(limits Limits) bool {
 	b := w.last.bounds
 	group, ok := w.Container.(interface{ UsageBytes() (uint64, error) })
-	if !ok || b == nil || w.smaps != nil || clock.Now()/time.Second != w.lastAt/time.Second {
+	period := clock.SlowTick
+	if w.SpareBytes != nil { // the node's policy wants figures more often
+		period = longestInterval
+	}
+	if !ok || b == nil || w.smaps != nil || clock.Now()/period != w.lastAt/period {
 		return false
 	}
 	if b.UsageBytes >= limits.LimitBytes() || b.SwapBytes > 0 || b.lazyMost >= significantError(b.pages) ||
@@ -98,8 +105,12 @@ func (w *watch) wait(alarm *clock.Alarm) *scan {
 	if w.counters != nil {
 		passEnded = w.counters.reclaimer.passEnded()
 	}
+	w.woken = false
 	select {
 	case <-alarm.C:
+	case <-w.threshold.crossed:
+		w.threshold.clear()
+		w.woken = true
 	case s := <-w.scanning:
 		w.scanning, w.scanned, w.scanCost = nil, time.Now(), s.cost
 		w.warnOnce(s.err)
@@ -114,13 +125,23 @@ func (w *watch) wait(alarm *clock.Alarm) *scan {
 }
 
 func (w *watch) nextInterval(limits Limits, l rawReading) time.Duration {
-	interval := w.interval.next(l, limits.LimitBytes())
+	now, limit := clock.Now(), limits.LimitBytes()
+	interval := w.interval.next(now, l, limit)
+	if w.woken { // it has only just begun to grow, so its rate is not known yet
+		interval = min(interval, max(crossingInterval, timeToGrow(subtract(limit, l.likely))))
+	}
+	if group, ok := w.Container.(usageNotifier); ok && w.smaps == nil && l.bounds != nil && w.interval.isQuiet() {
+		w.threshold.follow(group, now, l, limit)
+		if w.threshold.precedesOverrun(*l.bounds, limit) && l.bounds.lazyMost < significantError(l.bounds.pages) {
+			interval = longestInterval
+		}
+	}
 	if w.SpareBytes != nil {
 		interval = min(interval, max(shortestInterval, timeToGrow(w.SpareBytes())))
 	}
 	switch {
 	case l.bounds != nil && w.counters.needsNextReadingSoon(*l.bounds, w.limitOnHeld(limits)):
-		return max(shortestInterval, min(interval, time.Duration(l.processes)*intervalPerProcess))
+		return min(interval, max(shortestInterval, time.Duration(l.processes)*intervalPerProcess))
 	case !w.exited.IsZero():
 		return min(interval, quietInterval)
 	}

@@ -7,10 +7,8 @@ package state
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -85,13 +83,11 @@ func (d Dir) Create(id string, c Container) (*Entry, error) {
 }
 
 func (d Dir) open(id string, flags int) (*Entry, error) {
-	// Every call opens every entry, and os.OpenFile would offer each to the poller.
-	path := filepath.Join(d.path, id)
-	fd, err := unix.Open(path, flags|unix.O_RDWR|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
+	file, err := os.OpenFile(filepath.Join(d.path, id), flags|os.O_RDWR|unix.O_NOFOLLOW, 0o600)
 	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+		return nil, err
 	}
-	return &Entry{ID: id, file: os.NewFile(uintptr(fd), path)}, nil
+	return &Entry{ID: id, file: file}, nil
 }
 
 // Lock reports whether the entry is now ours, and still in the folder.
@@ -104,30 +100,6 @@ func (e *Entry) Lock() bool {
 func (e *Entry) empty() bool {
 	info, err := e.file.Stat()
 	return err == nil && info.Size() == 0
-}
-
-// Each visits every entry that this release can read. An orphan is locked for the visit.
-func (d Dir) Each(visit func(e *Entry, orphan bool)) error {
-	files, err := os.ReadDir(d.path)
-	for _, file := range files {
-		d.expireReservation(file)
-		if !strings.HasPrefix(file.Name(), "container_") {
-			continue
-		}
-		e, failed := d.open(file.Name(), 0)
-		if failed == nil {
-			orphan := e.Lock()
-			failed = e.Load()
-			if failed == nil {
-				visit(e, orphan)
-			}
-			e.Close()
-		}
-		if !errors.Is(failed, fs.ErrNotExist) && !errors.Is(failed, ErrNewer) {
-			err = errors.Join(err, failed)
-		}
-	}
-	return err
 }
 
 // Find opens one entry, without its lock.

@@ -1,0 +1,45 @@
+package cgroup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// NotifyAtUsage asks the kernel to say when the group's usage crosses a threshold, and does not wait. The first channel
+// closes once the kernel is watching, which takes it tens of milliseconds. The second closes at a crossing. When ctx
+// ends, the kernel stops watching.
+//
+// Only cgroup v1 can do this, and elsewhere neither channel ever closes. The kernel checks the threshold when it
+// charges the job's own pages, and not when it charges kernel memory.
+func (g *Group) NotifyAtUsage(ctx context.Context, bytes uint64) (watching, crossed <-chan struct{}) {
+	control, err := g.memory.open("cgroup.event_control", unix.O_WRONLY)
+	if err != nil {
+		return nil, nil
+	}
+	usage, err1 := g.memory.open(g.memory.usageFile(), unix.O_RDONLY)
+	fd, err2 := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	events := os.NewFile(uintptr(fd), "threshold")
+	registered, fired := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer events.Close()
+		err := errors.Join(err1, err2)
+		if err == nil {
+			_, err = fmt.Fprintf(control, "%d %d %d", fd, usage.Fd(), bytes)
+		}
+		control.Close()
+		usage.Close()
+		if err != nil {
+			return
+		}
+		close(registered)
+		defer context.AfterFunc(ctx, func() { events.Close() })()
+		if _, err := events.Read(make([]byte, 8)); err == nil {
+			close(fired)
+		}
+	}()
+	return registered, fired
+}
