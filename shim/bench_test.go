@@ -130,13 +130,14 @@ func BenchmarkCalls(b *testing.B) {
 			group := running[0].group()
 			defer group.Close()
 			time.Sleep(time.Duration(others) * 100 * time.Millisecond)
-			var bare, launches, signals, moves []float64
+			var bare, launches, signals, versions, moves []float64
 			for range 41 {
 				box := r.box("true")
 				bare = append(bare,
 					millis(func() { testenv.Must(b, exec.Command("/bin/bash", box.private+"/script").Run()) }))
 				launches = append(launches, millis(func() { box.launch().want(0) }))
 				signals = append(signals, millis(func() { r.as("2", strconv.Itoa(pid), "0").want(0) }))
+				versions = append(versions, millis(func() { r.call("--version").want(0) }))
 				testenv.Must(b, os.RemoveAll(box.private))
 				// The kernel waits less to move a process if it has just moved another.
 				time.Sleep(100 * time.Millisecond)
@@ -147,6 +148,7 @@ func BenchmarkCalls(b *testing.B) {
 			spread(b, "launch-ms", launches)
 			spread(b, "move-ms", moves)
 			spread(b, "signal-ms", signals)
+			spread(b, "version-ms", versions)
 		})
 	}
 }
@@ -201,45 +203,4 @@ func BenchmarkNineHours(b *testing.B) {
 		b.Fatalf("the record covers %v, with %d readings of the JVM", got.End.T.Duration(), len(got.JVMs))
 	}
 	spread(b, "MiB", samples)
-}
-
-// mapAndUnmap holds 8 GiB and maps, fills and unmaps 256 MiB in a loop. It prints the percentage of the time
-// in which it neither ran nor waited for a CPU.
-const mapAndUnmap = `import mmap, time
-def filled(size): return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
-def asleep():
-    time.thread_time()  # brings the kernel's count up to date
-    return time.monotonic() - sum(map(int, open('/proc/thread-self/schedstat').read().split()[:2])) / 1e9
-kept = filled(8 << 30)
-open('up', 'w').close()
-start, before = time.monotonic(), asleep()
-while time.monotonic() < start + 40:
-    regions = [filled(4 << 20) for _ in range(64)]
-    for region in regions: region.close()
-print(100 * (asleep() - before) / (time.monotonic() - start))
-`
-
-// BenchmarkStall also reports the supervisor's CPU time, which bounds the stall on a kernel that locks the
-// whole address space for smaps.
-func BenchmarkStall(b *testing.B) {
-	r := newRig(b)
-	r.write(0, 0o644, r.root+"/job.py", mapAndUnmap)
-	percent := func(text string) float64 {
-		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-		testenv.Must(b, err)
-		return n
-	}
-	bare := exec.Command("/usr/bin/python3", r.root+"/job.py")
-	bare.Dir = b.TempDir()
-	out, err := bare.Output()
-	testenv.Must(b, err)
-	b.ReportMetric(percent(string(out)), "bare-%")
-
-	c := r.box("/usr/bin/python3 " + r.root + "/job.py").resize(10240 * testenv.Scale).running()
-	before, _ := used(c)
-	time.Sleep(39 * time.Second)
-	after, _ := used(c)
-	b.ReportMetric(percent(c.want(0).stdout.String()), "guarded-%")
-	b.ReportMetric(100*(after-before).Seconds()/39, "supervisor-%")
-	b.ReportMetric(0, "ns/op")
 }

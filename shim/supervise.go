@@ -9,6 +9,7 @@ import (
 	"yarnshim/internal/executor/cfg"
 	"yarnshim/internal/executor/clock"
 	"yarnshim/internal/executor/confine"
+	"yarnshim/internal/executor/garbage"
 	"yarnshim/internal/executor/guard"
 	"yarnshim/internal/executor/outcome"
 )
@@ -18,7 +19,8 @@ type supervisor struct {
 	*container
 	settings *cfg.Settings
 
-	tuner        idleTuner
+	garbage      garbage.Collector
+	slackSet     bool
 	refreshed    time.Time
 	untilRefresh time.Duration // from then until the next refresh
 	ending       bool          // the loop is about to stop, so no more heartbeats are due
@@ -73,7 +75,12 @@ func (s *supervisor) refresh(fresh bool) {
 	s.refreshed, s.untilRefresh = time.Now(), clock.Until(s.limits.refreshInterval())
 	if !s.ending {
 		s.entry.Heartbeat()
-		s.tuner.releaseHeap(clock.Now() - s.recording.started)
+		age := clock.Now() - s.recording.started
+		s.garbage.CollectIfDue(age)
+		if age > time.Second && !s.slackSet {
+			s.slackSet = true
+			go setTimerSlack()
+		}
 	}
 	before := s.limits.Limits
 	err := s.limits.refresh(fresh)

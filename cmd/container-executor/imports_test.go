@@ -28,6 +28,7 @@ var allowedImports = strings.Fields(`
 	yarnshim/internal/executor/cfg
 	yarnshim/internal/executor/clock
 	yarnshim/internal/executor/confine
+	yarnshim/internal/executor/garbage
 	yarnshim/internal/executor/guard
 	yarnshim/internal/executor/identity
 	yarnshim/internal/executor/install

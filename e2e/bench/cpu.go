@@ -20,8 +20,8 @@ type cpuMeter struct {
 
 // cpuTimes is a reading of a cpuMeter.
 type cpuTimes struct {
-	at                                      time.Time
-	monitor, plugin, supervisors, recorders time.Duration
+	at                                              time.Time
+	monitor, plugin, supervisors, recorders, policy time.Duration
 }
 
 // newCPUMeter finds the threads by their names, which the kernel cuts to 15 bytes.
@@ -47,8 +47,9 @@ func (m cpuMeter) read() (cpuTimes, error) {
 	plugin, pluginErr := sum(m.plugin, threadCPU)
 	supervisors, supervisorsErr := sum(m.supervisors, processCPU)
 	recorders, recordersErr := sum(m.recorders, processCPU)
-	return cpuTimes{time.Now(), monitor, plugin, supervisors, recorders}, errors.Join(monitorErr, pluginErr,
-		supervisorsErr, recordersErr)
+	policy, policyErr := sum(m.policy, processCPU)
+	return cpuTimes{time.Now(), monitor, plugin, supervisors, recorders, policy},
+		errors.Join(monitorErr, pluginErr, supervisorsErr, recordersErr, policyErr)
 }
 
 func sum[T any](all []T, cpu func(T) (time.Duration, error)) (total time.Duration, err error) {

@@ -27,13 +27,16 @@ func callsRow() row {
 				measure:  "Launching a container that runs `true` beside " + others + " more, against the bare script",
 				unit:     "ms",
 				baseline: of(others + "/bare-ms"), yarnshim: of(others + "/launch-ms"),
-				target: addedAtMost(25, "at most 25 ms added"),
+				target: addedAtMost(15, "at most 15 ms added"),
 			}, line{
 				measure: "- the kernel's wait to move a process into a cgroup", unit: "ms",
 				yarnshim: of(others + "/move-ms"),
 			}, line{
 				measure: "A `signal 0` call there", unit: "ms", yarnshim: of(others + "/signal-ms"),
-				target: medianAtMost(5, "at most 5 ms"),
+				target: medianAtMost(3, "at most 3 ms"),
+			}, line{
+				measure: "- starting and ending the program alone, as for `--version`", unit: "ms",
+				yarnshim: of(others + "/version-ms"),
 			})
 		}
 		return lines
@@ -48,6 +51,21 @@ func stallRow() row {
 		}, {
 			measure: "- the supervisor's and the recorder's CPU time, which bounds that on any kernel", unit: "%",
 			yarnshim: of("supervisor-%"), target: medianAtMost(0.5, "at most 0.5%"),
+		}}
+	})
+}
+
+func largeRow() row {
+	return executorRow("large", "LargeContainer", 1, func(of func(string) series) []line {
+		return []line{{
+			measure: "The supervisor's and the recorder's CPU for 16 GiB, 50,000 mappings and 2,000 threads, against " +
+				"a tenth of each", unit: "% of a core",
+			baseline: of("small-cpu-%"), yarnshim: of("large-cpu-%"), target: ratioAtMost(10, "at most 10 times"),
+		}, {
+			measure: "- time stalled in the large job, against no guard", unit: "%",
+			baseline: of("bare-%"), yarnshim: of("guarded-%"), target: addedAtMost(0.5, "at most 0.5% added"),
+		}, {
+			measure: "- readings of its smaps in that time", yarnshim: of("scans"),
 		}}
 	})
 }

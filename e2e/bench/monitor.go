@@ -25,7 +25,8 @@ const (
 )
 
 func monitorRow() row {
-	return row{name: "monitor", rounds: 2, nodes: []node{rssPolling, yarnshim}, trial: monitor, lines: monitorLines}
+	return row{name: "monitor", rounds: 2, nodes: []node{rssPolling, yarnshim, sharing},
+		trial: monitor, lines: monitorLines}
 }
 
 func monitorLines(r *result) []line {
@@ -36,12 +37,20 @@ func monitorLines(r *result) []line {
 	}
 	return []line{
 		r.againstPolling("Monitoring CPU, 100 steady containers of 3 processes"+aged("many")+", against RSS polling",
-			share, "many", ratioAtMost(0.1, "at most 1/10")),
+			share, "many", ratioAtMost(0.05, "at most 0.05")),
 		{measure: "- the supervisors", unit: share, yarnshim: r.of(yarnshim, "many supervisors")},
 		{measure: "- the recorders", unit: share, yarnshim: r.of(yarnshim, "many recorders")},
 		r.againstPolling("- the NodeManager's monitor thread", share, "many monitor", target{}),
 		{measure: "- the plugin's own threads", unit: share, yarnshim: r.of(yarnshim, "many plugin")},
-		r.againstPolling("The same with 10 containers"+aged("few"), share, "few", target{}),
+		{
+			measure: "The same with lending and overcommit on", unit: share, baseline: r.of(rssPolling, "many"),
+			yarnshim: r.of(sharing, "many"), target: ratioAtMost(0.1, "at most 0.1"),
+		},
+		{measure: "- the node's policy", unit: share, yarnshim: r.of(sharing, "many policy")},
+		r.againstPolling("The same with 10 containers, and sharing off"+aged("few"), share, "few",
+			ratioAtMost(0.15, "at most 0.15")),
+		{measure: "- the supervisors", unit: share, yarnshim: r.of(yarnshim, "few supervisors")},
+		{measure: "- the recorders", unit: share, yarnshim: r.of(yarnshim, "few recorders")},
 		r.againstPolling("- a container's cost among 100, over its cost among 10", "times", "scaling",
 			medianAtMost(noise, fmt.Sprint("linear: at most ", noise))),
 		r.againstPolling("The same with 100 containers and 2,000 unrelated processes"+aged("crowded"), share, "crowded",
@@ -66,6 +75,12 @@ type fleet struct {
 
 func monitor(ctx context.Context, t trial) error {
 	f := &fleet{trial: t}
+	if t.node == sharing {
+		if _, err := f.growAndMeasure(ctx, "many", manyContainers); err != nil {
+			return err
+		}
+		return f.stop(ctx)
+	}
 	few, err := f.growAndMeasure(ctx, "few", fewContainers)
 	if err != nil {
 		return err
@@ -133,7 +148,9 @@ func (f *fleet) measure(ctx context.Context, name string) (float64, error) {
 	percent := func(used time.Duration) float64 { return 100 * used.Seconds() / to.at.Sub(from.at).Seconds() }
 	monitor, plugin := percent(to.monitor-from.monitor), percent(to.plugin-from.plugin)
 	supervisors, recorders := percent(to.supervisors-from.supervisors), percent(to.recorders-from.recorders)
-	total := monitor + plugin + supervisors + recorders
+	policy := percent(to.policy - from.policy)
+	total := monitor + plugin + supervisors + recorders + policy
+	f.add(name+" policy", policy)
 	f.add(name+" monitor", monitor)
 	f.add(name+" plugin", plugin)
 	f.add(name+" supervisors", supervisors)
@@ -145,7 +162,11 @@ func (f *fleet) measure(ctx context.Context, name string) (float64, error) {
 }
 
 func (f *fleet) findProcesses() (processes, error) {
-	return findProcesses(procfs.FS{Root: "/proc"}, f.cluster.NodeManagerPID(), len(f.containers))
+	found, err := findProcesses(procfs.FS{Root: "/proc"}, f.cluster.NodeManagerPID(), len(f.containers))
+	if err == nil && f.node == sharing && len(found.policy) != 1 {
+		err = errors.New("the node's policy is not running")
+	}
+	return found, err
 }
 
 func (f *fleet) measureMemory() error {
@@ -169,7 +190,7 @@ func (f *fleet) measureMemory() error {
 func (f *fleet) window(ctx context.Context) (from, to cpuTimes, err error) {
 	meter, err := newCPUMeter(f.cluster.NodeManagerPID())
 	length := leastWindow
-	if err == nil && f.node == yarnshim {
+	if err == nil && f.node.runsYarnshim() {
 		length = wholeCycle
 		meter.processes, err = f.findProcesses()
 	}

@@ -23,6 +23,7 @@ const (
 	smapsPolling node = "smaps polling"
 	rssPolling   node = "RSS polling"
 	yarnshim     node = "yarnshim"
+	sharing      node = "yarnshim, sharing"
 	kernelLimit  node = "kernel limit"
 )
 
@@ -31,7 +32,16 @@ const standIn = " (our executor in `observe` stands in for the stock one)"
 
 // allNodes puts yarnshim between the two that it is timed against.
 func allNodes() []node {
-	return []node{noCluster, defaults, smapsPolling, rssPolling, yarnshim, kernelLimit}
+	return []node{noCluster, defaults, smapsPolling, rssPolling, yarnshim, sharing, kernelLimit}
+}
+
+func (n node) runsYarnshim() bool { return n == yarnshim || n == sharing }
+
+func (n node) executorSettings() []string {
+	return map[node][]string{
+		sharing:     {"lend.ratio=2", "overcommit.ratio=2", "overcommit.after=10s"},
+		kernelLimit: {"mode=observe"}, // the executor then leaves the NodeManager's limit in place, and kills nothing
+	}[n]
 }
 
 func (n node) options(spark bool) cluster.Options {
@@ -49,6 +59,8 @@ func (n node) options(spark bool) cluster.Options {
 		o.Spark, o.HDFS = spark, spark
 	case yarnshim:
 		o.Profile, o.Spark, o.HDFS = cluster.Plugin, spark, spark
+	case sharing:
+		o.Profile = cluster.Plugin
 	case kernelLimit:
 		o.Profile = cluster.BinaryAlone
 	}
@@ -63,6 +75,7 @@ type site struct {
 	cluster  *cluster.Cluster
 	app      *cluster.Application
 	workload string // the program's path
+	sparkJob string // the jar's path, once it is built
 }
 
 func (s *site) start(ctx context.Context, spark bool) (err error) {
@@ -76,11 +89,11 @@ func (s *site) start(ctx context.Context, spark bool) (err error) {
 	if s.cluster, err = cluster.Start(ctx, options); err != nil {
 		return err
 	}
-	if s.node == yarnshim && !s.cluster.HasCgroups() {
+	if s.node.runsYarnshim() && !s.cluster.HasCgroups() {
 		return errors.New("no cgroup can be made, as there would be on a real node: run as root")
 	}
-	if s.node == kernelLimit { // the executor then leaves the NodeManager's limit in place, and kills nothing
-		if err := s.cluster.SetExecutorSettings("mode=observe"); err != nil {
+	if settings := s.node.executorSettings(); settings != nil {
+		if err := s.cluster.SetExecutorSettings(settings...); err != nil {
 			return err
 		}
 	}

@@ -13,10 +13,10 @@ import (
 func memoryTarget() target { return worstAtMost(4.5, "at most 4.5 MiB") }
 
 // processes are yarnshim's own on a node. A container's supervisor and recorder have the same index.
-type processes struct{ supervisors, recorders []int }
+type processes struct{ supervisors, recorders, policy []int }
 
-// findProcesses takes the NodeManager's children for the supervisors. It fails if a container lacks either process,
-// since the figures would then be too low.
+// findProcesses takes the NodeManager's other children than the policy for the supervisors. It fails if a container
+// lacks either process, since the figures would then be too low.
 func findProcesses(proc procfs.FS, nodeManager, containers int) (found processes, err error) {
 	pids, err := proc.Descendants(nodeManager)
 	if err != nil {
@@ -28,9 +28,12 @@ func findProcesses(proc procfs.FS, nodeManager, containers int) (found processes
 		if err != nil {
 			continue // it has exited
 		}
-		if p.Parent == nodeManager {
+		switch program, _ := proc.Program(p); {
+		case program == "yarnshim-policy":
+			found.policy = append(found.policy, pid)
+		case p.Parent == nodeManager:
 			found.supervisors = append(found.supervisors, pid)
-		} else if program, _ := proc.Program(p); program == messages.RecorderName {
+		case program == messages.RecorderName:
 			recorderOf[p.Parent] = pid
 		}
 	}

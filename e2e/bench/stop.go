@@ -45,7 +45,7 @@ func stopRow() row {
 				baseline: r.of(rssPolling, "steady rate"), yarnshim: r.of(yarnshim, "steady rate"),
 			}, {
 				measure: fmt.Sprintf("The same for a burst after %.0f s of quiet", burst().quiet.Seconds()), unit: "ms",
-				yarnshim: r.of(yarnshim, "burst"), target: worstAtMost(300, "the worst within 300 ms"),
+				yarnshim: r.of(yarnshim, "burst"), target: medianAndWorstAtMost(50, 100, "50 ms, and at worst 100"),
 			}}, doubtfulLines(r)...)
 		}}
 }

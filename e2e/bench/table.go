@@ -75,6 +75,10 @@ func worstAtMost(most float64, text string) target {
 	return target{text, func(l line) bool { return slices.Max(l.yarnshim) <= most }}
 }
 
+func medianAndWorstAtMost(median, worst float64, text string) target {
+	return target{text, func(l line) bool { return l.yarnshim.median() <= median && slices.Max(l.yarnshim) <= worst }}
+}
+
 func (l line) cells() []string {
 	var ratio, met string
 	if r := l.ratio(); !math.IsNaN(r) && !math.IsInf(r, 0) {

@@ -184,7 +184,7 @@ func TestFullReadingIsLeftOutOnlyWhereNoOverrunCanHide(t *testing.T) {
 	}{
 		"unchanged":            {Counters{UsageBytes: mib}, mib, 0, true},
 		"a page more":          {Counters{UsageBytes: mib}, mib + 4096, 0, false},
-		"a second later":       {Counters{UsageBytes: mib}, mib, time.Second, false},
+		"3 s later":            {Counters{UsageBytes: mib}, mib, clock.SlowTick, false},
 		"cache past the limit": {Counters{UsageBytes: 600 * mib}, 600 * mib, 0, false},
 		"with swap":            {Counters{UsageBytes: mib, SwapBytes: mib}, mib, 0, false},
 		"lazily freed":         {pages{lazy: 100 * mib}.counters(), 100 * mib, 0, false},
@@ -192,7 +192,7 @@ func TestFullReadingIsLeftOutOnlyWhereNoOverrunCanHide(t *testing.T) {
 		w := new(scripted).watch()
 		w.Container, w.last = withUsage{new(scripted), c.usage}, rawReading{bounds: new(newBounds(c.last, 512*mib))}
 		idle := false
-		for range 2 { // the second may end during the first try
+		for range 2 { // the period may end during the first try
 			w.lastAt = clock.Now() - c.age
 			idle = idle || w.isIdle(limits)
 		}

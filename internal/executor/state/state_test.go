@@ -1,7 +1,9 @@
 package state
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -56,7 +58,7 @@ func TestEntryIsAnOrphanOnceItsLockIsGone(t *testing.T) {
 	testenv.Must(t, os.WriteFile(d.path+"/container_2", []byte("yarnshim-state 2\nwho knows"), 0o600))
 	for _, want := range []bool{false, true} {
 		var seen []bool
-		testenv.Must(t, d.Each(func(e *Entry, orphan bool) { seen = append(seen, orphan == want && e.Leader == 7) }))
+		testenv.Must(t, d.Each(nil, func(e *Entry, orphan bool) { seen = append(seen, orphan == want && e.Leader == 7) }))
 		if !reflect.DeepEqual(seen, []bool{true}) {
 			t.Errorf("orphan %v: saw %v", want, seen)
 		}
@@ -67,6 +69,53 @@ func TestEntryIsAnOrphanOnceItsLockIsGone(t *testing.T) {
 	}
 }
 
+func TestOnlyASupervisorThatIsLockedAndOnTimeIsWorking(t *testing.T) {
+	heartbeatAged := func(seconds int64) func(*Entry) {
+		return func(e *Entry) { testenv.Must(t, e.setField(heartbeatAt, fmt.Sprintf("%012d", uptime()-seconds))) }
+	}
+	for name, c := range map[string]struct {
+		change  func(*Entry)
+		working bool
+	}{
+		"on time":       {func(*Entry) {}, true},
+		"late":          {heartbeatAged(5), false},
+		"noted as late": {heartbeatAged(2 * uptime()), false},
+		"ending":        {(*Entry).StopHeartbeat, false},
+		"dead":          {(*Entry).Close, false},
+		"half written":  {func(e *Entry) { _, _ = e.file.WriteString(`{"leader":4`) }, false},
+		"very long": {func(e *Entry) {
+			e.PIDFile = strings.Repeat("x", 10_000)
+			testenv.Must(t, e.Save())
+		}, false},
+	} {
+		d := open(t)
+		e, err := d.Create("container_1", Container{Leader: 42, Cgroup: &cgroup.Place{Memory: cgroup.Site{Name: `"leader":7,`}}})
+		testenv.Must(t, err)
+		testenv.Must(t, e.setField(heartbeatAt, fmt.Sprintf("%012d", uptime()+3600))) // however slowly this test runs
+		c.change(e)
+		var got []string
+		testenv.Must(t, d.Each(func(_ string, leader int) { got = append(got, fmt.Sprint(true, leader)) },
+			func(e *Entry, _ bool) { got = append(got, fmt.Sprint(false, e.Leader)) }))
+		if want := []string{fmt.Sprint(c.working, 42)}; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: working, and its leader: %q, want %q", name, got, want)
+		}
+		e.Close()
+	}
+}
+
+func FuzzLeaderIsFoundAsByDecoding(f *testing.F) {
+	f.Add(`"leader":7,`, `\"leader":8}`, 42)
+	f.Fuzz(func(t *testing.T, user, cgroupName string, leader int) {
+		line, err := json.Marshal(Container{User: user, Leader: leader, Cgroup: &cgroup.Place{Memory: cgroup.Site{Name: cgroupName}}})
+		testenv.Must(t, err)
+		text := strings.Replace(header, "000000000000", "000000000001", 1) + string(line) + "\n"
+		if got := leaderIfWorking([]byte(text), 1); got != leader {
+			t.Errorf("found %d in %s", got, text)
+		}
+		leaderIfWorking([]byte(text+user), 1) // must not panic
+	})
+}
+
 func TestClaimLastsUntilItsSignalOrExpiry(t *testing.T) {
 	d := open(t)
 	for pid := range 3 {
@@ -75,7 +124,7 @@ func TestClaimLastsUntilItsSignalOrExpiry(t *testing.T) {
 	d.ReleasePID(0)
 	old := time.Now().Add(-reservationLife - time.Minute)
 	testenv.Must(t, os.Chtimes(d.reservationPath(1), old, old))
-	testenv.Must(t, d.Each(nil))
+	testenv.Must(t, d.Each(nil, nil))
 	if d.PIDIsReserved(0) || d.PIDIsReserved(1) || !d.PIDIsReserved(2) {
 		t.Errorf("claimed: %v %v %v", d.PIDIsReserved(0), d.PIDIsReserved(1), d.PIDIsReserved(2))
 	}

@@ -18,6 +18,7 @@ import (
 
 	"yarnshim/internal/diagnose"
 	"yarnshim/internal/executor/clock"
+	"yarnshim/internal/executor/garbage"
 	"yarnshim/internal/executor/guard"
 	"yarnshim/internal/executor/messages"
 	"yarnshim/internal/record"
@@ -69,8 +70,9 @@ type service struct {
 	overrun   guard.Limits // those that the container passed, if any
 	indexing  sync.WaitGroup
 
-	examined             chan struct{} // closed once that reply has been sent
-	published, collected time.Duration // by clock.Now
+	examined  chan struct{} // closed once that reply has been sent
+	published time.Duration // by clock.Now
+	garbage   garbage.Collector
 }
 
 func serve() error {
@@ -147,7 +149,7 @@ func (s *service) handle(m messages.Message) error {
 			s.writeStatus(*m.Reading)
 			s.restoreFiles()
 		}
-		s.releaseHeap(m.At)
+		s.garbage.CollectIfDue(m.At - s.recorder.StartedAt)
 	case m.Log != nil && m.Log.Warning:
 		s.log.Warn(m.Log.Text, m.Log.Fields...)
 	case m.Log != nil:
@@ -182,16 +184,6 @@ func (s *service) writeStatus(reading guard.Reading) {
 		CPU:      now.CPU.Duration(), CPUPercent: now.CPUPercent, GrowthBytesPerSecond: int64(now.GrowthBytesPerSecond),
 		MaxHeapBytes: now.MaxHeapBytes, Gang: now.Gang, BorrowedBytes: live.BorrowedBytes(reading.Limits, now.Held),
 	})
-}
-
-// releaseHeap runs each time that the container's age doubles, and then once a minute. Left to itself, the runtime
-// keeps at least a MiB of garbage.
-func (s *service) releaseHeap(at time.Duration) {
-	age := at - s.recorder.StartedAt
-	if at-max(s.collected, s.recorder.StartedAt) >= min(max(age/2, time.Second), time.Minute) {
-		s.collected = at
-		go debug.FreeOSMemory()
-	}
 }
 
 // replyAfterScan stops waiting when the record is finished, since a scan can block for good.

@@ -22,6 +22,7 @@ import org.slf4j.LoggerFactory;
 final class Sharing {
   private static final Logger LOG = LoggerFactory.getLogger(Sharing.class);
   private static final long TICK_MILLIS = 100;
+  private static final long OFF_TICK_MILLIS = 1000; // while the cfg has sharing off
   private static final long FIRST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final long LONGEST_PAUSE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
@@ -44,8 +45,19 @@ final class Sharing {
   }
 
   void start() {
-    Threads.every(5 * TICK_MILLIS, "policy", this::keepRunning);
-    Threads.every(TICK_MILLIS, "offer", () -> capacity.offer(policy == null ? 0 : policy.offerBytes()));
+    Threads.repeat("policy", () -> {
+      keepRunning();
+      return isOff() ? OFF_TICK_MILLIS : 5 * TICK_MILLIS;
+    });
+    Threads.repeat("offer", () -> {
+      boolean off = isOff(); // asked first, so that the offer of a policy that has just ended is taken back at once
+      capacity.offer(policy == null ? 0 : policy.offerBytes());
+      return off ? OFF_TICK_MILLIS : TICK_MILLIS;
+    });
+  }
+
+  private boolean isOff() {
+    return policy != null && policy.idleUntilChanged() != null && !policy.isWorking();
   }
 
   long nodeBytes() {

@@ -8,6 +8,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
@@ -26,8 +27,8 @@ final class SizeFile {
 
   static {
     // Decoding a size is dear. Comparing tokens is cheap, but waits for the container's lock.
-    Threads.every(POLL_MILLIS, "container sizes", () -> FOLLOWED.forEach(SizeFile::updateIfTokenChanged));
-    Threads.every(FULL_POLL_MILLIS, "container sizes", () -> FOLLOWED.forEach(SizeFile::update));
+    poll(POLL_MILLIS, SizeFile::updateIfTokenChanged);
+    poll(FULL_POLL_MILLIS, SizeFile::update);
   }
 
   private final Path file;
@@ -45,6 +46,13 @@ final class SizeFile {
     this.file = file;
     this.container = container;
     this.forRecord = forRecord;
+  }
+
+  private static void poll(long millis, Consumer<SizeFile> update) {
+    Threads.repeat("container sizes", () -> {
+      FOLLOWED.forEach(update);
+      return millis;
+    });
   }
 
   /** Writes the size now, and again whenever it changes, until {@link #stop}. */
