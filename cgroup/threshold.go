@@ -16,6 +16,9 @@ import (
 // Only cgroup v1 can do this, and elsewhere neither channel ever closes. The kernel checks the threshold when it
 // charges the job's own pages, and not when it charges kernel memory.
 func (g *Group) NotifyAtUsage(ctx context.Context, bytes uint64) (watching, crossed <-chan struct{}) {
+	if g.memory.v2 {
+		return nil, nil
+	}
 	control, err := g.memory.open("cgroup.event_control", unix.O_WRONLY)
 	if err != nil {
 		return nil, nil

@@ -154,11 +154,13 @@ func (s *share) spareBytes() uint64 {
 	l := s.lease
 	used := l.HeldBytes + l.UnmeasuredBytes + l.ReserveBytes
 	switch spare := max(l.PoolBytes, used) - used; {
-	case !s.borrowing():
+	case !s.borrowing() && l.GrantedBytes <= l.PoolBytes: // it cannot be evicted
 		return spare
+	case !s.borrowing(): // the node can run short in one step, and the policy soon takes another victim
+		return min(spare, 2*size.GiB)
 	case l.Age() > sharefiles.LeaseLate:
 		return 0
-	default: // the node can also run short in one step, and a recall must then be read soon
+	default: // a recall must be read sooner still
 		return min(spare, size.GiB)
 	}
 }
