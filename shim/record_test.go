@@ -126,7 +126,7 @@ func TestAGangHasOneCulpritAndOneSize(t *testing.T) {
 	calls[2].want(exitTerminated)
 
 	all := []diagnose.Diagnosis{waiter.diagnosis(), follower.diagnosis(), culprit.diagnosis()}
-	app := diagnose.Applications(all)[0]
+	app := diagnose.ByApplication([]*diagnose.Diagnosis{&all[0], &all[1], &all[2]}, nil)[0]
 	if app.First != culprit.id || !slices.Equal(app.Followers, []string{follower.id}) ||
 		!slices.Equal(app.Waiting, []string{waiter.id}) ||
 		len(app.Advice) != 1 || app.Advice[0] != all[2].Advice[0] {

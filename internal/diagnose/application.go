@@ -12,15 +12,6 @@ import (
 	"yarnshim/internal/text/printable"
 )
 
-// Applications is ByApplication for applications of which no container is missing.
-func Applications(all []Diagnosis) []Application {
-	pointers := make([]*Diagnosis, len(all))
-	for i := range all {
-		pointers[i] = &all[i]
-	}
-	return ByApplication(pointers, nil)
-}
-
 // ByApplication groups diagnoses by application, in order of id. Those with none are left out. partial has the reasons
 // why some of an application's containers may be missing.
 //
