@@ -25,6 +25,7 @@ func (c *Collector) CollectIfDue(age time.Duration) {
 		return
 	}
 	c.lookedAt = age
+	runtime.MemProfileRate = 0 // nothing reads the heap profile, and its table would keep growing
 	var heap runtime.MemStats
 	runtime.ReadMemStats(&heap)
 	if heap.TotalAlloc-c.allocated >= worthCollecting {

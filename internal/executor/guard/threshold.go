@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"yarnshim/internal/executor/clock"
+	"yarnshim/internal/text/size"
 )
 
 // usageNotifier is a cgroup whose usage the kernel can watch.
@@ -39,6 +40,16 @@ func (t *threshold) follow(group usageNotifier, now time.Duration, l rawReading,
 	ctx, cancel := context.WithCancel(context.Background())
 	t.bytes, t.cancel, t.setAt = usage+room, cancel, now
 	t.watching, t.crossed = group.NotifyAtUsage(ctx, t.bytes)
+}
+
+// roomForKernelMemory is how far from its limit a container must be for the threshold to slow its readings. Nearer
+// than that, buffers or page tables could take it over between two of them.
+const roomForKernelMemory = 256 * size.MiB
+
+// allowsLongestInterval reports whether the guard can count on being woken before an overrun.
+func (t *threshold) allowsLongestInterval(b bounds, limit uint64) bool {
+	return t.precedesOverrun(b, limit) && b.UsageBytes+roomForKernelMemory <= limit &&
+		b.lazyMost < significantError(b.pages)
 }
 
 // precedesOverrun reports whether the job's own pages cannot pass the limit without crossing the threshold.

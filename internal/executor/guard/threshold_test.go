@@ -44,7 +44,7 @@ func TestReadingsSlowDownOnlyWhereTheThresholdComesBeforeAnOverrun(t *testing.T)
 		interval  time.Duration
 	}{
 		"far from the limit":   {heldAndCache(100*mib, 0), false, 104 * mib, longestInterval},
-		"near the limit":       {heldAndCache(505*mib, 0), false, 512 * mib, longestInterval},
+		"near the limit":       {heldAndCache(505*mib, 0), false, 512 * mib, quietInterval},
 		"cache past the limit": {heldAndCache(505*mib, 100*mib), false, 612 * mib, quietInterval},
 		"with swap":            {swapping, false, 104*mib + mib/25, quietInterval},
 		"on cgroup v2":         {heldAndCache(100*mib, 0), true, 104 * mib, quietInterval},

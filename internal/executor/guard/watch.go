@@ -132,7 +132,7 @@ func (w *watch) nextInterval(limits Limits, l rawReading) time.Duration {
 	}
 	if group, ok := w.Container.(usageNotifier); ok && w.smaps == nil && l.bounds != nil && w.interval.isQuiet() {
 		w.threshold.follow(group, now, l, limit)
-		if w.threshold.precedesOverrun(*l.bounds, limit) && l.bounds.lazyMost < significantError(l.bounds.pages) {
+		if w.threshold.allowsLongestInterval(*l.bounds, limit) {
 			interval = longestInterval
 		}
 	}
