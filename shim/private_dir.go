@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -88,10 +89,11 @@ type sizeValue struct {
 	stat       unix.Stat_t
 }
 
-// current touches no disk.
+// current touches no disk. Its call is raw, like all that a steady container's supervisor makes: see package clock.
 func (s sizeValue) current() bool {
-	now, err := statOf(s.file)
-	return err == nil && now.Nlink > 0 && now.Ctim == s.stat.Ctim
+	var now unix.Stat_t
+	_, _, errno := unix.RawSyscall(unix.SYS_FSTAT, s.file.Fd(), uintptr(unsafe.Pointer(&now)), 0)
+	return errno == 0 && now.Nlink > 0 && now.Ctim == s.stat.Ctim
 }
 
 // readSize gives an error that matches fs.ErrNotExist if there is no plugin.

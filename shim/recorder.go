@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"yarnshim/internal/executor/clock"
+	"yarnshim/internal/executor/garbage"
 	"yarnshim/internal/executor/guard"
 	"yarnshim/internal/executor/identity"
 	"yarnshim/internal/executor/messages"
@@ -40,6 +41,9 @@ type recorder struct {
 	messageSocket int // -1 while there is none
 	unsent        bytes.Buffer
 
+	startedAt time.Duration     // by clock.Now
+	garbage   garbage.Collector // of this process, most of which readings make
+
 	sent, skipped     guard.Reading
 	sentAt, skippedAt time.Duration // skippedAt is 0 unless the last reading was skipped
 	highest           uint64        // of held memory, since sentAt
@@ -52,7 +56,7 @@ type reply struct {
 }
 
 func newRecorder() *recorder {
-	r := &recorder{messageSocket: -1}
+	r := &recorder{messageSocket: -1, startedAt: clock.Now()}
 	for kind := range r.replies {
 		r.replies[kind].settled = make(chan struct{})
 	}
@@ -173,6 +177,7 @@ func (r *recorder) send(m messages.Message) {
 // cost more than taking it. Of those in between, it keeps each new highest, and the last before a change.
 func (r *recorder) OnReading(reading guard.Reading) {
 	now, before, held := clock.Now(), r.sent.Held.Bytes, reading.Held.Bytes
+	r.garbage.OnReading(now - r.startedAt)
 	changed := max(before, held)-min(before, held) > max(before/100, size.MiB) || reading.Limits != r.sent.Limits
 	if changed && r.skippedAt != 0 {
 		r.add(messages.Message{At: r.skippedAt, Reading: new(r.skipped)})

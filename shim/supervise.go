@@ -9,7 +9,6 @@ import (
 	"yarnshim/internal/executor/cfg"
 	"yarnshim/internal/executor/clock"
 	"yarnshim/internal/executor/confine"
-	"yarnshim/internal/executor/garbage"
 	"yarnshim/internal/executor/guard"
 	"yarnshim/internal/executor/outcome"
 )
@@ -19,7 +18,6 @@ type supervisor struct {
 	*container
 	settings *cfg.Settings
 
-	garbage      garbage.Collector
 	slackSet     bool
 	refreshed    time.Time
 	untilRefresh time.Duration // from then until the next refresh
@@ -75,9 +73,7 @@ func (s *supervisor) refresh(fresh bool) {
 	s.refreshed, s.untilRefresh = time.Now(), clock.Until(s.limits.refreshInterval())
 	if !s.ending {
 		s.entry.Heartbeat()
-		age := clock.Now() - s.recording.started
-		s.garbage.CollectIfDue(age)
-		if age > time.Second && !s.slackSet {
+		if !s.slackSet && clock.Now()-s.recording.started > time.Second {
 			s.slackSet = true
 			go setTimerSlack()
 		}

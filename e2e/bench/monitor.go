@@ -20,12 +20,12 @@ const (
 
 	settling    = 19 * time.Second // a window opens after the monitor's next pass
 	leastWindow = 7 * time.Second  // and closes after the first pass beyond this
-	wholeCycle  = time.Minute      // or this, for supervisors and recorders, which do some of their work only so often
+	wholeCycle  = 2 * time.Minute  // or this, for supervisors and recorders, which do some of their work only so often
 	noise       = 1.2              // the most by which two costs may differ and count as the same
 )
 
 func monitorRow() row {
-	return row{name: "monitor", rounds: 2, nodes: []node{rssPolling, yarnshim, sharing},
+	return row{name: "monitor", rounds: 1, nodes: []node{rssPolling, yarnshim, sharing},
 		trial: monitor, lines: monitorLines}
 }
 

@@ -8,28 +8,23 @@ import (
 	"time"
 )
 
-// worthCollecting is the least garbage that a collection is made for. One takes as long as a hundred readings.
-const worthCollecting = 96 << 10
+// A steady container has this many readings in just under two minutes, when the runtime would collect by itself.
+const readingsPerCollection = 38
 
 // Collector decides when to collect. The zero value is ready to use.
 type Collector struct {
-	lookedAt  time.Duration
-	allocated uint64 // in all, at the last collection
+	collectedAt time.Duration
+	readings    int // since then
 }
 
-// CollectIfDue takes the container's age, and does not wait for the collection. It looks at the heap each time that
-// the age has grown by half, and later once a minute. It leaves alone a container that is so new that it may be
-// about to end.
-func (c *Collector) CollectIfDue(age time.Duration) {
-	if age-c.lookedAt < min(max(c.lookedAt/2, time.Second), time.Minute) {
+// OnReading takes the container's age, and starts a collection if one is due. The first comes after a second, since a
+// newer container may be about to end. Later ones are at least a minute apart, since each costs a dozen readings.
+func (c *Collector) OnReading(age time.Duration) {
+	c.readings++
+	if age < time.Second || c.collectedAt > 0 && (age-c.collectedAt < time.Minute || c.readings < readingsPerCollection) {
 		return
 	}
-	c.lookedAt = age
+	c.collectedAt, c.readings = age, 0
 	runtime.MemProfileRate = 0 // nothing reads the heap profile, and its table would keep growing
-	var heap runtime.MemStats
-	runtime.ReadMemStats(&heap)
-	if heap.TotalAlloc-c.allocated >= worthCollecting {
-		c.allocated = heap.TotalAlloc
-		go debug.FreeOSMemory()
-	}
+	go debug.FreeOSMemory()
 }

@@ -10,10 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"yarnshim/cgroup"
+	"yarnshim/internal/executor/clock"
 	"yarnshim/internal/executor/signals"
 )
 
@@ -129,9 +131,12 @@ func (e *Entry) RecordSignal(sig unix.Signal) error {
 	return nil
 }
 
-// Heartbeat says that the enforcement loop is turning.
+// Heartbeat says that the enforcement loop is running. The call is raw, since waking the runtime's monitor thread would
+// cost more than the write.
 func (e *Entry) Heartbeat() {
-	_ = e.setField(heartbeatAt, fmt.Sprintf("%0*d", heartbeatDigits, uptime()))
+	text := fmt.Appendf(nil, "%0*d", heartbeatDigits, uptime())
+	_, _, _ = unix.RawSyscall6(unix.SYS_PWRITE64, e.file.Fd(), uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)),
+		uintptr(heartbeatAt), 0, 0)
 }
 
 // StopHeartbeat says that no heartbeat is due.
@@ -156,11 +161,7 @@ func (e *Entry) Stuck() bool {
 }
 
 // uptime is in seconds, is never 0, and does not jump when the clock is set.
-func uptime() int64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // cannot fail for a valid clock
-	return now.Sec + 1
-}
+func uptime() int64 { return int64(clock.Now()/time.Second) + 1 }
 
 func (e *Entry) field(at, digits int) int64 {
 	text := make([]byte, digits)

@@ -149,7 +149,7 @@ func (s *service) handle(m messages.Message) error {
 			s.writeStatus(*m.Reading)
 			s.restoreFiles()
 		}
-		s.garbage.CollectIfDue(m.At - s.recorder.StartedAt)
+		s.garbage.OnReading(m.At - s.recorder.StartedAt)
 	case m.Log != nil && m.Log.Warning:
 		s.log.Warn(m.Log.Text, m.Log.Fields...)
 	case m.Log != nil:
