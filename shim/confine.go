@@ -92,7 +92,8 @@ func (p preparer) doWithoutCgroup(cause error) error {
 	limited := p.NodeLimitBytes != nil || p.KernelLimitRatio != 0 || p.PidsLimit != 0
 	denied := p.Unprivileged && p.CgroupParent == cgroup.Self && !limited
 	if !denied && p.limits.Mode == guard.Enforce {
-		return fail(exitCgroup, "cannot limit the container: %w; check cgroup.parent, or run \"yarnshim doctor\"", cause)
+		return fail(exitCgroup, "cannot limit the container: %w; check cgroup.parent, or run \"yarnshim doctor\"",
+			cause)
 	}
 	p.recording.note(fmt.Sprintf("No cgroup could be made (%v); %s.", cause, guard.TreeCaveat))
 	return nil

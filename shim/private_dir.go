@@ -168,7 +168,8 @@ func (n *node) pidsInPidFiles(disks []string) map[int]bool {
 	_ = n.nm.WithFileRights(func() error {
 		for _, disk := range disks {
 			names, _ := fs.Glob(os.DirFS(disk), "nmPrivate/application_*/container_*")
-			for _, name := range slices.DeleteFunc(names, func(name string) bool { return n.isWorking(path.Base(name)) }) {
+			names = slices.DeleteFunc(names, func(name string) bool { return n.isWorking(path.Base(name)) })
+			for _, name := range names {
 				if file, err := os.OpenFile(path.Join(disk, name, path.Base(name)+".pid"),
 					unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_NOCTTY, 0); err == nil {
 					text, _ := readSmall(file)

@@ -17,7 +17,8 @@ func recordingRow() row {
 		lines: func(r *result) []line {
 			return []line{{
 				measure: "The same job, against the same executor with recording off", unit: "s",
-				baseline: r.of(yarnshim, "off"), yarnshim: r.of(yarnshim, "on"), target: ratioAtMost(1.01, "at most 1.01"),
+				baseline: r.of(yarnshim, "off"), yarnshim: r.of(yarnshim, "on"),
+				target: ratioAtMost(1.01, "at most 1.01"),
 			}, {
 				measure: "- the recorders' CPU time, as a share of the wall time", unit: "%",
 				yarnshim: r.of(yarnshim, "recorders"),

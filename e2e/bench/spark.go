@@ -104,7 +104,7 @@ func checkSparkLogs(dir string, recorded bool) error {
 		learnt = learnt || strings.Contains(string(stdout), "predicted 0 1\n")
 		lines, _ := os.ReadFile(filepath.Join(dir, container.Name(), record.FileName)) // Hadoop's executor makes none
 		if sampled := strings.Contains(string(lines), `{"sample":`); sampled != recorded {
-			return fmt.Errorf("%s has samples in its record: %t, where %t was meant", container.Name(), sampled, recorded)
+			return fmt.Errorf("%s was recorded: %t, where %t was meant", container.Name(), sampled, recorded)
 		}
 	}
 	if !learnt {

@@ -21,7 +21,8 @@ type Collector struct {
 // newer container may be about to end. Later ones are at least a minute apart, since each costs a dozen readings.
 func (c *Collector) OnReading(age time.Duration) {
 	c.readings++
-	if age < time.Second || c.collectedAt > 0 && (age-c.collectedAt < time.Minute || c.readings < readingsPerCollection) {
+	dueAgain := age-c.collectedAt >= time.Minute && c.readings >= readingsPerCollection
+	if age < time.Second || c.collectedAt > 0 && !dueAgain {
 		return
 	}
 	c.collectedAt, c.readings = age, 0

@@ -32,36 +32,36 @@ func kernelAllowance(sizeBytes uint64) uint64 { return max(16*size.MiB, sizeByte
 func newBounds(c Counters, sizeBytes uint64) bounds {
 	// Both sums leave out the file lists. The first is too high by cache that is not yet on a list, and the
 	// second by unmapped pages.
-	byKind := subtract(c.AnonBytes+c.ShmemBytes+c.FileBytes, c.CacheBytes)
+	byKind := size.Subtract(c.AnonBytes+c.ShmemBytes+c.FileBytes, c.CacheBytes)
 	byList := c.AnonListBytes + c.UnevictableBytes
 	b := bounds{
 		Counters:  c,
 		sizeBytes: sizeBytes,
 		allowance: kernelAllowance(sizeBytes),
 		pages:     min(byKind, byList) + c.SwapOnlyBytes,
-		lazyLeast: subtract(c.CacheBytes, c.FileBytes),
-		unmapped:  subtract(byList, byKind),
+		lazyLeast: size.Subtract(c.CacheBytes, c.FileBytes),
+		unmapped:  size.Subtract(byList, byKind),
 	}
 	b.lazyMost = b.maxLazyFree(0)
-	b.uncertainSwap = subtract(c.SwapBytes, c.SwapOnlyBytes+c.SwapCachedBytes)
+	b.uncertainSwap = size.Subtract(c.SwapBytes, c.SwapOnlyBytes+c.SwapCachedBytes)
 	return b
 }
 
 // maxLazyFree is the most that can be lazily freed, given locked memory that is known to be no file's.
 // The counters cannot tell locked anonymous memory from a locked file beside as much lazily freed memory.
 func (b bounds) maxLazyFree(lockedElsewhere uint64) uint64 {
-	lockedFiles := min(subtract(b.UnevictableBytes, lockedElsewhere), b.FileBytes)
-	return subtract(b.CacheBytes+lockedFiles, b.FileBytes)
+	lockedFiles := min(size.Subtract(b.UnevictableBytes, lockedElsewhere), b.FileBytes)
+	return size.Subtract(b.CacheBytes+lockedFiles, b.FileBytes)
 }
 
 // charged is the part of some kernel memory that counts as held.
-func (b bounds) charged(kernel uint64) uint64 { return subtract(kernel, b.allowance) }
+func (b bounds) charged(kernel uint64) uint64 { return size.Subtract(kernel, b.allowance) }
 
 // lowerBoundWithLag is the lower bound, but for the counters' lag.
 func (b bounds) lowerBoundWithLag() uint64 { return b.pages + b.charged(b.KernelUnreclaimableBytes) }
 
 // lowerBound is the lower bound.
-func (b bounds) lowerBound() uint64 { return subtract(b.lowerBoundWithLag(), CounterLag()) }
+func (b bounds) lowerBound() uint64 { return size.Subtract(b.lowerBoundWithLag(), CounterLag()) }
 
 // upperBound is the upper bound.
 func (b bounds) upperBound() uint64 {
@@ -82,5 +82,3 @@ var lagOfAllCPUs = sync.OnceValue(func() uint64 {
 	cpus, _ := filepath.Glob("/sys/devices/system/cpu/cpu[0-9]*") // only a bad pattern fails
 	return uint64(max(len(cpus), runtime.NumCPU()) * batchPages * os.Getpagesize())
 })
-
-func subtract(a, b uint64) uint64 { return a - min(a, b) }

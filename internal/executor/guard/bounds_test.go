@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"yarnshim/internal/text/size"
 	"yarnshim/procfs"
 )
 
@@ -50,7 +51,7 @@ func (p pages) scan() scan {
 
 func (p pages) held(sizeBytes uint64) uint64 {
 	user := p.anon + p.lockedAnon + p.reused + p.shmem + p.lockedShmem + p.lockedFile + p.swapped
-	return user + subtract(p.buffers, kernelAllowance(sizeBytes))
+	return user + size.Subtract(p.buffers, kernelAllowance(sizeBytes))
 }
 
 func randomPages(random *rand.Rand) pages {

@@ -42,7 +42,7 @@ func (j *counterChecker) judge(b bounds, limit uint64, finished *scan, last last
 	if finished != nil {
 		seen = finished.interpret(b)
 		// Some kernels, such as 6.1, leave huge pages with PROT_NONE out of smaps.
-		seen.unexplained += subtract(min(b.AnonBytes, j.anonBeforeScan), finished.usage.AnonBytes+CounterLag())
+		seen.unexplained += size.Subtract(min(b.AnonBytes, j.anonBeforeScan), finished.usage.AnonBytes+CounterLag())
 		j.addScan(seen, b, limit, finished.cost)
 	} else if last.age > 2*max(10*time.Second, secondPerGiB(limit)) { // a job can make its smaps slow, or block it
 		j.reusedMost = math.MaxUint64
@@ -113,8 +113,8 @@ func (j *counterChecker) addScan(seen scanFigures, b bounds, limit uint64, cost 
 
 // excess is how far the container may be over the limit, going by the last scan.
 func (j *counterChecker) excess(b bounds, limit uint64) uint64 {
-	most := b.upperBound() - b.uncertainSwap - subtract(b.lazyMost, j.reusedMost)
-	return subtract(most, limit+CounterLag())
+	most := b.upperBound() - b.uncertainSwap - size.Subtract(b.lazyMost, j.reusedMost)
+	return size.Subtract(most, limit+CounterLag())
 }
 
 // scanCanRuleOut reports whether lazily freed pages are all that makes an overrun possible.

@@ -1,5 +1,7 @@
 package guard
 
+import "yarnshim/internal/text/size"
+
 // Held is a container's held memory, and those parts of it that the kernel's counters show.
 type Held struct {
 	Bytes       uint64
@@ -41,16 +43,16 @@ func (e *estimate) possibleIncrease(b bounds) uint64 {
 	if b.KernelUnreclaimableBytes > 0 {
 		kernel = min(kernel, 5*b.KernelUnreclaimableBytes)
 	}
-	kernel = subtract(kernel, max(e.kernel, b.KernelUnreclaimableBytes, b.allowance, b.cacheOverhead()))
-	unmapped := subtract(b.unmapped, max(e.unmapped, e.unmappedSwapCache(b)))
-	unexplained := min(e.unexplained-e.reclaimedFrom, subtract(b.pages+b.lazyMost, max(b.pages, e.pages)))
+	kernel = size.Subtract(kernel, max(e.kernel, b.KernelUnreclaimableBytes, b.allowance, b.cacheOverhead()))
+	unmapped := size.Subtract(b.unmapped, max(e.unmapped, e.unmappedSwapCache(b)))
+	unexplained := min(e.unexplained-e.reclaimedFrom, size.Subtract(b.pages+b.lazyMost, max(b.pages, e.pages)))
 	return kernel + unmapped + unexplained
 }
 
 // unmappedSwapCache is the least of the swap cache that no process maps. Until a reclaim, other unmapped pages may be
 // the rest of trimmed huge pages, beside swap cache that is mapped and so counted already.
 func (e *estimate) unmappedSwapCache(b bounds) uint64 {
-	beyondMapped := subtract(b.SwapCachedBytes, b.AnonBytes+b.ShmemBytes)
+	beyondMapped := size.Subtract(b.SwapCachedBytes, b.AnonBytes+b.ShmemBytes)
 	return min(b.unmapped, b.SwapCachedBytes, max(e.unmapped, e.swapCache, beyondMapped))
 }
 
@@ -59,7 +61,7 @@ func (e *estimate) update(b bounds) Held {
 	e.pages = min(e.pages, b.pages+b.lazyMost+b.uncertainSwap)
 	e.locked = min(e.locked, b.UnevictableBytes, b.FileBytes)
 	e.kernelSince.add(b.KernelBytes)
-	e.kernel = min(subtract(e.kernel, subtract(e.kernelSince.largestFall, e.kernelFall)), b.KernelBytes)
+	e.kernel = min(size.Subtract(e.kernel, size.Subtract(e.kernelSince.largestFall, e.kernelFall)), b.KernelBytes)
 	e.kernelFall = max(e.kernelFall, e.kernelSince.largestFall)
 	e.unmapped, e.swapCache = min(e.unmapped, b.unmapped), min(e.swapCache, b.unmapped)
 
@@ -67,7 +69,7 @@ func (e *estimate) update(b bounds) Held {
 	h := Held{
 		SharedBytes: min(b.ShmemBytes, b.pages),
 		SwapBytes:   b.SwapOnlyBytes + swapCache,
-		KernelBytes: b.charged(max(e.kernel, b.KernelUnreclaimableBytes)) + subtract(e.unmapped, swapCache),
+		KernelBytes: b.charged(max(e.kernel, b.KernelUnreclaimableBytes)) + size.Subtract(e.unmapped, swapCache),
 	}
 	h.Bytes = max(b.pages, e.pages) + swapCache + h.KernelBytes
 	h.SharedBytes = min(h.SharedBytes, h.Bytes-h.KernelBytes-h.SwapBytes)
@@ -78,8 +80,8 @@ func (e *estimate) update(b bounds) Held {
 // lockedFiles is the least that locked files and ramfs hold, given some lazily freed memory and the most
 // anonymous memory that can be locked.
 func lockedFiles(b bounds, lazy, lockedAnon uint64) uint64 {
-	offTheLists := subtract(b.FileBytes+lazy, b.CacheBytes)
-	unexplained := subtract(b.UnevictableBytes, lockedAnon+b.ShmemBytes)
+	offTheLists := size.Subtract(b.FileBytes+lazy, b.CacheBytes)
+	unexplained := size.Subtract(b.UnevictableBytes, lockedAnon+b.ShmemBytes)
 	return min(max(offTheLists, unexplained), b.UnevictableBytes, b.FileBytes)
 }
 
@@ -97,27 +99,28 @@ type scanFigures struct {
 func (s scan) interpret(b bounds) scanFigures {
 	u := s.usage
 	anon := max(u.AnonBytes-u.LazyFreeBytes, u.PrivateDirtyAnonBytes+s.mostSharedDirty)
-	swap := b.SwapOnlyBytes + min(subtract(u.SwapBytes, b.SwapOnlyBytes), b.uncertainSwap) // update adds the swap cache
+	// update adds the swap cache.
+	swap := b.SwapOnlyBytes + min(size.Subtract(u.SwapBytes, b.SwapOnlyBytes), b.uncertainSwap)
 	// What was not seen may be locked too.
-	lockedAnon := u.LockedAnonBytes + subtract(b.AnonBytes, u.AnonBytes)
+	lockedAnon := u.LockedAnonBytes + size.Subtract(b.AnonBytes, u.AnonBytes)
 	locked := max(lockedFiles(b, u.LazyFreeBytes, lockedAnon), u.LockedFileBytes)
-	locked = min(locked, subtract(b.UnevictableBytes, u.LockedAnonBytes), b.FileBytes)
+	locked = min(locked, size.Subtract(b.UnevictableBytes, u.LockedAnonBytes), b.FileBytes)
 	pages := min(anon+b.ShmemBytes+locked+swap, b.pages+b.lazyMost+b.uncertainSwap)
 
 	// A lazily freed page that is shared may be in use by another process, so only private ones are taken off.
 	lockedShmem := min(u.LockedShmemBytes, b.ShmemBytes)
-	reusedMost := subtract(b.maxLazyFree(u.LockedAnonBytes+lockedShmem), u.PrivateLazyFreeBytes)
+	reusedMost := size.Subtract(b.maxLazyFree(u.LockedAnonBytes+lockedShmem), u.PrivateLazyFreeBytes)
 
 	// Locked memory that smaps does not show is ramfs, or else shared memory under SHM_LOCK.
-	unexplained := subtract(b.UnevictableBytes, u.LockedAnonBytes+lockedShmem+locked)
+	unexplained := size.Subtract(b.UnevictableBytes, u.LockedAnonBytes+lockedShmem+locked)
 	// A page that one process shows as lazily freed may be in use by another that shares it.
-	unexplained += subtract(u.LazyFreeBytes, u.PrivateLazyFreeBytes)
+	unexplained += size.Subtract(u.LazyFreeBytes, u.PrivateLazyFreeBytes)
 	return scanFigures{
 		pages:       pages,
 		locked:      locked,
-		swapCache:   subtract(u.SwapBytes, b.SwapOnlyBytes),
+		swapCache:   size.Subtract(u.SwapBytes, b.SwapOnlyBytes),
 		unexplained: unexplained,
 		// The locked shared memory may still be another container's.
-		reusedMost: max(reusedMost, subtract(pages, b.pages)),
+		reusedMost: max(reusedMost, size.Subtract(pages, b.pages)),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"yarnshim/internal/executor/clock"
+	"yarnshim/internal/text/size"
 )
 
 const (
@@ -31,7 +32,7 @@ func (p *readingInterval) isQuiet() bool { return p.quiet == quietInterval }
 
 // next is how long the container cannot, or probably will not, need to pass its limit.
 func (p *readingInterval) next(now time.Duration, l rawReading, limit uint64) time.Duration {
-	room, growth := subtract(limit, l.likely), subtract(l.likely, p.last)
+	room, growth := size.Subtract(limit, l.likely), size.Subtract(l.likely, p.last)
 	p.quiet = min(p.quiet+shortestInterval/2, quietInterval)
 	if growth > growthNoise || p.quiet < shortestInterval {
 		p.quiet = shortestInterval

@@ -1,5 +1,7 @@
 package guard
 
+import "yarnshim/internal/text/size"
+
 // Observer follows a container for its record. No verdict depends on it, and no method may block.
 type Observer interface {
 	// OnReading is told of each reading.
@@ -32,7 +34,7 @@ func (w *watch) notifyReading(limits Limits, l rawReading) {
 	switch {
 	case l.bounds != nil:
 		held := w.counters.held
-		cache := min(l.bounds.CacheBytes, subtract(l.bounds.FileBytes, held.LockedBytes))
+		cache := min(l.bounds.CacheBytes, size.Subtract(l.bounds.FileBytes, held.LockedBytes))
 		w.Observer.OnReading(Reading{Limits: limits, Held: held, Counted: true, AnonBytes: l.bounds.AnonBytes,
 			CacheBytes: cache})
 	case w.counters == nil:

@@ -46,7 +46,7 @@ func (o Overrun) Explain(subject, diagnosis, details string) string {
 	}
 	if o.Recalled {
 		text += fmt.Sprintf(" It had borrowed %s, and the node needed that back.",
-			size.Format(subtract(o.Bytes, o.OwnBytes())))
+			size.Format(size.Subtract(o.Bytes, o.OwnBytes())))
 	} else if o.LoanBytes > 0 {
 		text += fmt.Sprintf(" It had borrowed %s, and the node would lend no more.", size.Format(o.LoanBytes))
 	}
@@ -74,7 +74,7 @@ func (o Overrun) describeKinds() string {
 	case held == nil:
 		return "File cache is not counted."
 	}
-	anonymous := subtract(o.Bytes, held.SharedBytes+held.SwapBytes+held.LockedBytes+held.KernelBytes)
+	anonymous := size.Subtract(o.Bytes, held.SharedBytes+held.SwapBytes+held.LockedBytes+held.KernelBytes)
 	text := "It held " + size.Format(anonymous) + " of anonymous memory (heaps, native allocations)"
 	add := func(bytes uint64, kind string) {
 		if bytes >= size.MiB {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"yarnshim/internal/executor/clock"
+	"yarnshim/internal/text/size"
 )
 
 // A reclaim is several passes with a pause after each. The kernel frees slab some time after a pass, and the
@@ -65,7 +66,7 @@ func (r *reclaim) onReading(b bounds) (left *unreclaimed, over bool) {
 	if r.passes > 1 || r.passes == 1 && (paused || r.pass != nil) {
 		r.pagesAndLazy.add(b.pages + b.lazyLeast)
 		r.unmapped.add(b.unmapped)
-		r.kernel.add(subtract(b.KernelBytes, b.cacheOverhead()))
+		r.kernel.add(size.Subtract(b.KernelBytes, b.cacheOverhead()))
 	}
 	switch {
 	case r.pass == nil && r.ctx.Err() != nil:
@@ -80,7 +81,7 @@ func (r *reclaim) onReading(b bounds) (left *unreclaimed, over bool) {
 	return &unreclaimed{r.pagesAndLazy.settled(), r.unmapped.settled(), r.kernel.settled(), r.kernel.largestFall}, true
 }
 
-func (r *reclaim) dropped() uint64 { return subtract(r.cacheBefore, r.leastCache) }
+func (r *reclaim) dropped() uint64 { return size.Subtract(r.cacheBefore, r.leastCache) }
 
 // lowWaterMark follows a counter, to find the level that reclaim does not bring it below.
 type lowWaterMark struct {
@@ -98,7 +99,7 @@ func (f *lowWaterMark) add(value uint64) {
 
 // settled leaves a wide margin for a counter that was still falling, or that the job kept refilling: it may
 // have been lower between two readings.
-func (f lowWaterMark) settled() uint64 { return subtract(f.lowest, 4*f.largestFall) }
+func (f lowWaterMark) settled() uint64 { return size.Subtract(f.lowest, 4*f.largestFall) }
 
 // settledAcross needs less of a margin, having the floors of several reclaims. Otherwise buffers that come and go
 // would hide four times as much that stays.
@@ -107,7 +108,7 @@ func settledAcross(floors []lowWaterMark) uint64 {
 	for _, f := range floors {
 		lowest, largestFall = min(lowest, f.lowest), max(largestFall, f.largestFall)
 	}
-	return subtract(lowest, largestFall)
+	return size.Subtract(lowest, largestFall)
 }
 
 // unreclaimed is what the kernel could not reclaim.
@@ -122,6 +123,6 @@ func (r unreclaimed) held(b bounds) uint64 {
 	kernel := max(b.KernelUnreclaimableBytes, min(r.kernel, b.KernelBytes))
 	byStat := pages + min(r.unmapped, b.unmapped) + b.charged(kernel)
 	// Unlike memory.stat, the group's usage is never out of date.
-	byUsage := subtract(b.UsageBytes+b.SwapOnlyBytes, b.evictableCache()+min(b.KernelBytes, b.allowance))
-	return subtract(min(byStat, byUsage), CounterLag())
+	byUsage := size.Subtract(b.UsageBytes+b.SwapOnlyBytes, b.evictableCache()+min(b.KernelBytes, b.allowance))
+	return size.Subtract(min(byStat, byUsage), CounterLag())
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"yarnshim/internal/executor/clock"
+	"yarnshim/internal/text/size"
 )
 
 // watch is the enforcement loop's state.
@@ -128,7 +129,7 @@ func (w *watch) nextInterval(limits Limits, l rawReading) time.Duration {
 	now, limit := clock.Now(), limits.LimitBytes()
 	interval := w.interval.next(now, l, limit)
 	if w.woken { // it has only just begun to grow, so its rate is not known yet
-		interval = min(interval, max(crossingInterval, timeToGrow(subtract(limit, l.likely))))
+		interval = min(interval, max(crossingInterval, timeToGrow(size.Subtract(limit, l.likely))))
 	}
 	if group, ok := w.Container.(usageNotifier); ok && w.smaps == nil && l.bounds != nil && w.interval.isQuiet() {
 		w.threshold.follow(group, now, l, limit)

@@ -18,7 +18,7 @@ func (r *Recorder) setLimits(limits guard.Limits) {
 
 // noteBorrowed takes a charge under the node's own accounting.
 func (r *Recorder) noteBorrowed(bytes uint64) {
-	borrowed := min(subtract(bytes, r.limit), r.loan)
+	borrowed := min(size.Subtract(bytes, r.limit), r.loan)
 	if borrowed == 0 {
 		return
 	}

@@ -53,7 +53,7 @@ func (l *nativeLayout) add(m procfs.Mapping) {
 	case guardBytes > 0 && guardBytes <= maxGuardBytes && length <= maxStackBytes && m.Start%arenaBlockBytes != 0:
 		l.stacks += m.HeldBytes()
 	case length >= largeAllocationBytes && m.HeldBytes() >= largeAllocationBytes/4:
-		untouched := subtract(length, m.AnonBytes+m.SwapBytes)
+		untouched := size.Subtract(length, m.AnonBytes+m.SwapBytes)
 		l.partlyTouched = appendCandidate(l.partlyTouched, addressed{m.Start, untouched})
 	}
 	l.previous, l.previousAnon = m, anon

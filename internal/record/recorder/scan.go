@@ -135,9 +135,9 @@ func mappingKind(m procfs.Mapping) string {
 func (s *scan) add(m member, u procfs.Usage, heap jvm.Heap) {
 	private, shared := u.HeldBytes()-u.ShmemBytes, u.ShmemBytes
 	if heap.SharedBytes > 0 {
-		s.sharedHeaps, shared = s.sharedHeaps+heap.SharedBytes, subtract(shared, heap.HeldBytes)
+		s.sharedHeaps, shared = s.sharedHeaps+heap.SharedBytes, size.Subtract(shared, heap.HeldBytes)
 	} else {
-		s.split.Heap, private = s.split.Heap+heap.HeldBytes, subtract(private, heap.HeldBytes)
+		s.split.Heap, private = s.split.Heap+heap.HeldBytes, size.Subtract(private, heap.HeldBytes)
 	}
 	s.mappedShared += shared
 	switch {
@@ -220,8 +220,8 @@ func countLarge(held []uint64) (count uint64) {
 func (s *scan) partsOf(held guard.Held) record.Parts {
 	p := s.split.Parts
 	p.Shared, p.Locked, p.Kernel = held.SharedBytes, held.LockedBytes, held.KernelBytes
-	scaleToFit(subtract(held.Bytes, p.Shared+p.Locked+p.Kernel), &p.Heap, &p.Native, &p.Python, &p.Other)
-	heaps := min(s.sharedHeaps, subtract(p.Shared, s.mappedShared))
+	scaleToFit(size.Subtract(held.Bytes, p.Shared+p.Locked+p.Kernel), &p.Heap, &p.Native, &p.Python, &p.Other)
+	heaps := min(s.sharedHeaps, size.Subtract(p.Shared, s.mappedShared))
 	p.Heap, p.Shared = p.Heap+heaps, p.Shared-heaps
 	return p
 }
@@ -251,5 +251,3 @@ func scaleToFit(whole uint64, parts ...*uint64) {
 		*part = uint64(float64(*part) / float64(sum) * float64(whole))
 	}
 }
-
-func subtract(a, b uint64) uint64 { return a - min(a, b) }

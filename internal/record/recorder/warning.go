@@ -39,7 +39,7 @@ func growingPart(splits []record.Split) string {
 		{"shared memory", first.Shared, last.Shared}, {"locked memory", first.Locked, last.Locked},
 		{"kernel memory", first.Kernel, last.Kernel},
 	} {
-		if rise := subtract(part.last, part.first); rise > max(most, size.MiB) {
+		if rise := size.Subtract(part.last, part.first); rise > max(most, size.MiB) {
 			name, most = part.name, rise
 		}
 	}
