@@ -31,7 +31,9 @@ func (s *supervisor) followPolicy(fresh bool) guard.Limits {
 	if s.killing {
 		return limits
 	}
-	if share.oomScore > 0 { // the kernel may have come before the policy, and chosen by that score
+	// The kernel may have come before the policy, and chosen by the score. Any kill changes what the container holds.
+	if share.oomScore > 0 && (fresh || share.borrowing() || share.figures.HeldBytes != share.heldAtOOMCheck) {
+		share.heldAtOOMCheck = share.figures.HeldBytes
 		if oom, _ := s.job.Group.OOM(); oom.Kills > share.oomKills && !oom.OwnLimit && limits.Mode == guard.Enforce {
 			if isBorrowersScore(share.oomScore) { // what it holds may have fallen with that kill
 				limits.Recalled, limits.KernelKilledAtBytes = true, max(share.figures.HeldBytes, share.keptBytes)

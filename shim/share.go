@@ -50,10 +50,11 @@ type share struct {
 	// figuresOnly is set if the container started while sharing was off, or has another accounting than smaps.
 	figuresOnly bool
 
-	ratio     float64 // the last under which it could borrow
-	keptBytes uint64  // its peak under a lease that had not expired
-	oomScore  uint16  // as last set
-	oomKills  uint64  // by the kernel, before there was a score
+	ratio          float64 // the last under which it could borrow
+	keptBytes      uint64  // its peak under a lease that had not expired
+	oomScore       uint16  // as last set
+	oomKills       uint64  // by the kernel, before there was a score
+	heldAtOOMCheck uint64  // when that count was last read
 }
 
 // startSharing needs the plugin, which starts the policy, and a cgroup. A container runs without it if it has to.
@@ -149,11 +150,10 @@ func (s *share) nodeIsShort() bool {
 	return held+s.lease.ReserveBytes > s.lease.PoolBytes || err == nil && available < s.lease.ReserveBytes
 }
 
-// spareBytes is how much the node's containers may grow before the policy has to act.
+// spareBytes is the node's, or less where an order may come without warning. Less brings the next reading sooner.
 func (s *share) spareBytes() uint64 {
 	l := s.lease
-	used := l.HeldBytes + l.UnmeasuredBytes + l.ReserveBytes
-	switch spare := max(l.PoolBytes, used) - used; {
+	switch spare := l.SpareBytes(); {
 	case !s.borrowing() && l.GrantedBytes <= l.PoolBytes: // it cannot be evicted
 		return spare
 	case !s.borrowing(): // the node can run short in one step, and the policy soon takes another victim

@@ -8,15 +8,18 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"yarnshim/internal/executor/clock"
+	"yarnshim/internal/text/size"
 )
 
 // LeaseName is the file of the Lease. Every other file is a container's, and has its Figures and its Order.
@@ -37,6 +40,12 @@ type Lease struct {
 	NodeBytes, OfferBytes uint64 // its real size, and the size that the ResourceManager is asked to give it
 	CutOff                bool   // the ResourceManager could not be told
 }
+
+// FreeBytes is the part of the pool that no container may be holding. It includes what is left of the reserve.
+func (l Lease) FreeBytes() uint64 { return size.Subtract(l.PoolBytes, l.HeldBytes+l.UnmeasuredBytes) }
+
+// SpareBytes is how much the node's containers may grow before the policy has to act.
+func (l Lease) SpareBytes() uint64 { return size.Subtract(l.FreeBytes(), l.ReserveBytes) }
 
 // Age is the time since it was renewed. A lease that is dated in the future is from an earlier boot.
 func (l Lease) Age() time.Duration {
@@ -121,7 +130,7 @@ func offsetOf(message any) int64 {
 func Write[T Message](file *os.File, message *T) error {
 	once, err := binary.Append([]byte{format}, binary.LittleEndian, message)
 	if err == nil {
-		_, err = file.WriteAt(bytes.Repeat(once, 2), offsetOf(message))
+		err = transfer(unix.SYS_PWRITE64, file, bytes.Repeat(once, 2), offsetOf(message))
 	}
 	return err
 }
@@ -130,10 +139,23 @@ func Write[T Message](file *os.File, message *T) error {
 func Read[T Message](file *os.File, message *T) bool {
 	twice := make([]byte, 2*(1+binary.Size(message)))
 	once := twice[:len(twice)/2]
-	if _, err := file.ReadAt(twice, offsetOf(message)); err != nil || once[0] != format ||
+	if transfer(unix.SYS_PREAD64, file, twice, offsetOf(message)) != nil || once[0] != format ||
 		!bytes.Equal(once, twice[len(once):]) {
 		return false
 	}
 	_, err := binary.Decode(once[1:], binary.LittleEndian, message)
 	return err == nil
+}
+
+// transfer reads or writes all of a buffer. The call is raw, since waking the runtime's monitor thread would cost more.
+func transfer(call uintptr, file *os.File, buffer []byte, offset int64) error {
+	n, _, errno := unix.RawSyscall6(call, file.Fd(), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)),
+		uintptr(offset), 0, 0)
+	switch {
+	case errno != 0:
+		return errno
+	case int(n) < len(buffer):
+		return io.ErrUnexpectedEOF
+	}
+	return nil
 }

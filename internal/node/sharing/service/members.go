@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"yarnshim/internal/executor/clock"
 	"yarnshim/internal/executor/sharefiles"
 	"yarnshim/internal/node/sharing"
 	"yarnshim/internal/record/live"
@@ -42,7 +43,7 @@ type member struct {
 }
 
 func (m *members) followStatuses() {
-	for ; ; time.Sleep(time.Second) {
+	for ; ; time.Sleep(clock.Until(clock.SlowTick) + clock.Tick) { // just after the recorders have written them
 		all, _ := live.Statuses(m.stateDir) // one that is missing only makes the policy know less
 		byID := map[string]live.Status{}
 		for _, status := range all {
@@ -54,7 +55,8 @@ func (m *members) followStatuses() {
 
 // read returns the containers that a supervisor or the NodeManager knows, and whether any started under overcommit.
 func (m *members) read(now time.Duration, v *view) (containers []sharing.Container, overcommit bool) {
-	present := map[string]bool{}
+	present := make(map[string]bool, len(v.containers)+1)
+	containers = make([]sharing.Container, 0, len(v.containers))
 	for id := range v.containers {
 		present[id] = false
 	}

@@ -123,8 +123,7 @@ func (s *service) step() (wait time.Duration, busy bool, err error) {
 		HeldBytes: d.HeldBytes, GrantedBytes: d.GrantedBytes, UnmeasuredBytes: d.UnmeasuredBytes,
 		NodeBytes: node.SizeBytes, OfferBytes: d.OfferBytes, CutOff: view.cutOff,
 	}
-	spare := size.Subtract(status.FreeBytes(lease), lease.ReserveBytes)
-	wait = time.Duration(float64(spare) / float64(fastestGrowth) * float64(time.Second))
+	wait = time.Duration(float64(lease.SpareBytes()) / float64(fastestGrowth) * float64(time.Second))
 	return min(max(wait, shortestWait), longestWait), true, status.Publish(s.lease, lease, s.policy.OvercommitRatio)
 }
 

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"yarnshim/internal/executor/sharefiles"
-	"yarnshim/internal/text/size"
 )
 
 // Status is the policy at one moment.
@@ -45,11 +44,6 @@ func Publish(file *os.File, lease *sharefiles.Lease, overcommitRatio float64) er
 	return errors.Join(err, sharefiles.Write(file, lease))
 }
 
-// FreeBytes is the part of a lease's pool that no container may be holding. It includes what is left of the reserve.
-func FreeBytes(lease *sharefiles.Lease) uint64 {
-	return size.Subtract(lease.PoolBytes, lease.HeldBytes+lease.UnmeasuredBytes)
-}
-
 // Read gives the zero Status for a node that has never shared, and with an error.
 func Read(stateDir string) (Status, error) {
 	file, err := sharefiles.Open(stateDir, sharefiles.LeaseName, os.O_RDONLY)
@@ -80,7 +74,7 @@ func read(file *os.File) (Status, error) {
 		return Status{On: true}, nil
 	}
 	f := &Figures{
-		LendRatio: lease.LendRatio, PoolBytes: lease.PoolBytes, FreeBytes: FreeBytes(lease),
+		LendRatio: lease.LendRatio, PoolBytes: lease.PoolBytes, FreeBytes: lease.FreeBytes(),
 		ReserveBytes: lease.ReserveBytes, NodeBytes: lease.NodeBytes, OfferBytes: lease.OfferBytes,
 		CutOff: lease.CutOff,
 	}

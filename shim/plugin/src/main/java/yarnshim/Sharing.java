@@ -5,12 +5,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.yarn.api.records.ExecutionType;
-import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
-import org.apache.hadoop.yarn.server.api.ContainerType;
 import org.apache.hadoop.yarn.server.nodemanager.containermanager.container.Container;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,9 +25,7 @@ final class Sharing {
 
   private final String executor;
   private final Capacity capacity;
-  private final Set<Container> running = ConcurrentHashMap.newKeySet();
-  /** The token of a master that has been resized calls it a task. */
-  private final Set<Container> masters = ConcurrentHashMap.newKeySet();
+  private final Map<Container, Member> running = new ConcurrentHashMap<>();
   private volatile Policy policy;
 
   // Guarded by this.
@@ -66,10 +61,7 @@ final class Sharing {
 
   /** Waits a moment for a policy that is just starting, so that the container can borrow at once. */
   void add(Container container) {
-    if (roleOf(container).equals("master")) {
-      masters.add(container);
-    }
-    running.add(container);
+    running.put(container, new Member(container));
     keepRunning();
     try {
       if (policy != null) {
@@ -82,23 +74,13 @@ final class Sharing {
 
   void remove(Container container) {
     running.remove(container);
-    masters.remove(container);
-  }
-
-  static String roleOf(Container container) {
-    ContainerTokenIdentifier token = container.getContainerTokenIdentifier();
-    if (token.getContainerType() == ContainerType.APPLICATION_MASTER) {
-      return "master";
-    }
-    return token.getExecutionType() == ExecutionType.OPPORTUNISTIC ? "opportunistic" : "task";
   }
 
   private String describeNode() {
     StringBuilder line = new StringBuilder("node " + nodeBytes() + (capacity.isCutOff() ? " cut-off" : " connected"));
-    for (Container container : running) {
-      line.append(' ').append(container.getContainerId()).append(':')
-          .append(container.getResource().getMemorySize() << 20).append(':')
-          .append(masters.contains(container) ? "master" : roleOf(container));
+    long now = System.nanoTime();
+    for (Member member : running.values()) {
+      line.append(' ').append(member.describe(now));
     }
     return line.toString();
   }

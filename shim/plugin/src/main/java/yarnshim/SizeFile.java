@@ -57,7 +57,7 @@ final class SizeFile {
 
   /** Writes the size now, and again whenever it changes, until {@link #stop}. */
   static SizeFile follow(Path folder, Container container, Configuration conf, long nodeBytes) {
-    String forRecord = allocation(conf) + "node_bytes=" + nodeBytes + "\nrole=" + Sharing.roleOf(container) + "\n";
+    String forRecord = allocation(conf) + "node_bytes=" + nodeBytes + "\nrole=" + Member.roleOf(container) + "\n";
     SizeFile size = new SizeFile(folder.resolve("yarnshim.size"), container, forRecord);
     size.update();
     FOLLOWED.add(size);
