@@ -9,24 +9,23 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// NotifyAtUsage asks the kernel to say when the group's usage crosses a threshold, and does not wait. The first channel
-// closes once the kernel is watching, which takes it tens of milliseconds. The second closes at a crossing. When ctx
-// ends, the kernel stops watching.
+// NotifyAtUsage gives a channel that closes when the group's usage crosses a threshold. It does not wait for the kernel
+// to start watching, which takes tens of milliseconds. When ctx ends, the kernel stops.
 //
-// Only cgroup v1 can do this, and elsewhere neither channel ever closes. The kernel checks the threshold when it
+// Only cgroup v1 can do this, and elsewhere the channel never closes. The kernel checks the threshold when it
 // charges the job's own pages, and not when it charges kernel memory.
-func (g *Group) NotifyAtUsage(ctx context.Context, bytes uint64) (watching, crossed <-chan struct{}) {
+func (g *Group) NotifyAtUsage(ctx context.Context, bytes uint64) (crossed <-chan struct{}) {
 	if g.memory.v2 {
-		return nil, nil
+		return nil
 	}
 	control, err := g.memory.open("cgroup.event_control", unix.O_WRONLY)
 	if err != nil {
-		return nil, nil
+		return nil
 	}
 	usage, err1 := g.memory.open(g.memory.usageFile(), unix.O_RDONLY)
 	fd, err2 := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
 	events := os.NewFile(uintptr(fd), "threshold")
-	registered, fired := make(chan struct{}), make(chan struct{})
+	fired := make(chan struct{})
 	go func() {
 		defer events.Close()
 		err := errors.Join(err1, err2)
@@ -38,11 +37,10 @@ func (g *Group) NotifyAtUsage(ctx context.Context, bytes uint64) (watching, cros
 		if err != nil {
 			return
 		}
-		close(registered)
 		defer context.AfterFunc(ctx, func() { events.Close() })()
 		if _, err := events.Read(make([]byte, 8)); err == nil {
 			close(fired)
 		}
 	}()
-	return registered, fired
+	return fired
 }

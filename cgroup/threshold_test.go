@@ -17,20 +17,18 @@ func isClosed(c <-chan struct{}) bool {
 
 func TestGuestGroupSaysWhenItsUsageCrossesAThreshold(t *testing.T) {
 	g, _ := create(t)
-	watching, crossed := g.NotifyAtUsage(t.Context(), 8<<20)
+	crossed, crossedFar := g.NotifyAtUsage(t.Context(), 32<<20), g.NotifyAtUsage(t.Context(), 8<<30)
 	if g.memory.v2 {
-		if watching != nil || crossed != nil {
+		if crossed != nil {
 			t.Error("cgroup v2 has no thresholds")
 		}
 		return
 	}
-	watchingFar, crossedFar := g.NotifyAtUsage(t.Context(), 8<<30)
-	testenv.Eventually(t, "the kernel is watching", func() bool { return isClosed(watching) && isClosed(watchingFar) })
-	if isClosed(crossed) {
-		t.Fatal("an empty group has crossed it")
-	}
-	start(t, g, "hold 400")
-	testenv.Eventually(t, "the threshold is crossed", func() bool { return isClosed(crossed) })
+	testenv.Eventually(t, "the threshold is crossed", func() bool { // the first job may come before the kernel watches
+		start(t, g, "hold 64")
+		kill(t, g)
+		return isClosed(crossed)
+	})
 	if isClosed(crossedFar) {
 		t.Error("a threshold far above the usage was crossed")
 	}

@@ -30,7 +30,7 @@ func (p preparer) confine(meanwhile func()) error {
 	defer offered.Close()
 	p.limits = newLimitSource(p.node, p.request.user, p.private, &p.job)
 	if err := p.createCgroup(offered); err != nil {
-		if err := p.doWithoutCgroup(err); err != nil {
+		if err := p.fallBackToProcessTree(err); err != nil {
 			return err
 		}
 	}
@@ -49,7 +49,7 @@ func (p preparer) confine(meanwhile func()) error {
 	meanwhile()
 	moving.Wait()
 	if ownErr != nil {
-		if err := p.doWithoutCgroup(ownErr); err != nil {
+		if err := p.fallBackToProcessTree(ownErr); err != nil {
 			return err
 		}
 	}
@@ -81,8 +81,8 @@ func (p preparer) createCgroup(offered *cgroup.Offered) error {
 	return p.entry.Save()
 }
 
-// doWithoutCgroup removes what was made of one. It returns an error unless the job may run all the same.
-func (p preparer) doWithoutCgroup(cause error) error {
+// fallBackToProcessTree removes what was made of a cgroup. It fails unless the job may run without one.
+func (p preparer) fallBackToProcessTree(cause error) error {
 	p.job.DropCgroups()
 	if p.entry.Cgroup != nil {
 		p.entry.Cgroup = nil

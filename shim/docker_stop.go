@@ -1,6 +1,10 @@
 package shim
 
-import "golang.org/x/sys/unix"
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
 
 // noteDockerStop looks at a call on its way to the delegate. YARN stops a Docker container through Docker, by its
 // name, and the container's supervisor would otherwise take that end for the job's own.
@@ -13,11 +17,18 @@ func (n *node) noteDockerStop(call delegateRequest) {
 	case "--run-docker":
 		id, sig = stopInCommand(n.readCommandFile(last))
 	}
-	for c := range n.liveEntries(func(c liveContainer) bool { return c.id == id }) {
-		// Before adoption, a removal may be meant for an earlier container of that name.
-		if c.Docker && c.CallerUID == n.caller.UID && (c.Cgroup != nil || sig != unix.SIGKILL) {
-			_ = c.RecordSignal(sig) // the stop itself must go ahead
-		}
+	if sig == 0 || !slices.ContainsFunc(n.live, func(c liveContainer) bool { return c.id == id }) {
+		return
+	}
+	c, err := n.state.Find(id)
+	if err != nil {
+		return
+	}
+	defer c.Close()
+	// Before adoption, a removal may be meant for an earlier container of that name.
+	if c.Docker && c.CallerUID == n.caller.UID && (c.Cgroup != nil || sig != unix.SIGKILL) {
+		_ = c.RecordSignal(sig) // the stop itself must go ahead
+		resumeSupervisor(c)     // its heartbeat may not be late yet
 	}
 }
 

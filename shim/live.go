@@ -1,7 +1,7 @@
 package shim
 
 import (
-	"iter"
+	"io/fs"
 	"slices"
 
 	"yarnshim/internal/executor/state"
@@ -14,25 +14,28 @@ type liveContainer struct {
 	working bool // its guard was running
 }
 
-// liveEntries reads the entries of the live containers that match. One that has ended since is left out.
-func (n *node) liveEntries(matches func(liveContainer) bool) iter.Seq[*state.Entry] {
-	return func(yield func(*state.Entry) bool) {
-		for _, c := range n.live {
-			if !matches(c) {
-				continue
-			}
-			if e, err := n.state.Find(c.id); err == nil {
-				more := yield(e)
-				e.Close()
-				if !more {
-					return
-				}
+// liveEntries reads the entries of the live containers. One that has ended since, or cannot be read, is left out.
+func (n *node) liveEntries(yield func(*state.Entry) bool) {
+	for _, c := range n.live {
+		if e, err := n.state.Find(c.id); err == nil {
+			more := yield(e)
+			e.Close()
+			if !more {
+				return
 			}
 		}
 	}
 }
 
-func anyContainer(liveContainer) bool { return true }
+// entryLedBy gives an error that matches fs.ErrNotExist if pid leads no container.
+func (n *node) entryLedBy(pid int) (*state.Entry, error) {
+	for _, c := range n.live {
+		if c.leader == pid {
+			return n.state.Find(c.id)
+		}
+	}
+	return nil, fs.ErrNotExist
+}
 
 func (n *node) leadsAContainer(pid int) bool {
 	return slices.ContainsFunc(n.live, func(c liveContainer) bool { return c.leader == pid })

@@ -142,10 +142,10 @@ func (p preparer) prepare() (plan stage.Plan, err error) {
 		})
 	}
 	if err != nil {
-		p.private.remove(p.private.pidFile) // a refusal leaves no trace
+		p.private.remove(p.private.pidFile) // the NodeManager has nothing to signal, and deletes any folders
 		return plan, err
 	}
-	if err := dirsErr; err != nil {
+	if err = dirsErr; err != nil {
 		// A job can cause these failures, by spoiling the folders of its user's next container.
 		if status := statusOf(err); marksNodeUnhealthy(status) && !r.modern {
 			err = fail(exitOther, "%w (code %d, which this NodeManager might take for a broken node)", err, status)

@@ -42,7 +42,7 @@ type recorder struct {
 	unsent        bytes.Buffer
 
 	startedAt time.Duration     // by clock.Now
-	garbage   garbage.Collector // of this process, most of which readings make
+	garbage   garbage.Collector // the supervisor's own, which comes mostly from readings
 
 	sent, skipped     guard.Reading
 	sentAt, skippedAt time.Duration // skippedAt is 0 unless the last reading was skipped

@@ -33,16 +33,20 @@ func (r signalRequest) serve(n *node) (int, error) {
 	case unverified == nil && sig == unix.SIGKILL:
 		defer n.state.ReleasePID(r.pid)
 	}
-	for c := range n.liveEntries(func(c liveContainer) bool { return c.leader == r.pid }) {
-		resumeSupervisor(c) // its heartbeat may not be late yet
-		// The launch checked this caller and this user. So a stop, and a recovering NodeManager's probes,
-		// work while the directory is down.
-		if c.CallerUID != n.caller.UID || c.RunAs != r.runAs || c.User != r.user {
-			return exitNoSuchProcess, n.checkName(r.runAs)
-		}
-		return n.signalContainer(c.ID, sig)
+	c, err := n.entryLedBy(r.pid)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r.signalHadoopsContainer(n)
+	} else if err != nil {
+		return 0, withStatus(exitSignal, err)
 	}
-	return r.signalHadoopsContainer(n)
+	defer c.Close()
+	resumeSupervisor(c) // its heartbeat may not be late yet
+	// The launch checked this caller and this user. So a stop, and a recovering NodeManager's probes,
+	// work while the directory is down.
+	if c.CallerUID != n.caller.UID || c.RunAs != r.runAs || c.User != r.user {
+		return exitNoSuchProcess, n.checkName(r.runAs)
+	}
+	return n.signalContainer(c.ID, sig)
 }
 
 // checkSignaller needs no look-up for a caller that has a container here.
@@ -50,7 +54,7 @@ func (n *node) checkSignaller() error {
 	if n.NodeManagerUser == "" {
 		return nil
 	}
-	for c := range n.liveEntries(anyContainer) {
+	for c := range n.liveEntries {
 		if c.CallerUID == n.caller.UID {
 			return nil
 		}
@@ -119,7 +123,7 @@ func (r signalRequest) signalHadoopsContainer(n *node) (int, error) {
 // inAnyContainer reports whether the pid of a container that has ended now belongs to a process of another.
 func (n *node) inAnyContainer(pid int) bool {
 	paths, _ := proc().Cgroups(pid)
-	for c := range n.liveEntries(anyContainer) {
+	for c := range n.liveEntries {
 		for _, in := range paths {
 			if name := path.Base(in); name == c.ID || c.Cgroup != nil && name == c.Cgroup.Memory.Name {
 				return true

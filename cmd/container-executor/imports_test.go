@@ -14,7 +14,7 @@ import (
 // allowedImports is every package that code which can run as root may import. Add one only for work that needs
 // root, and give it a place in the reading order of docs/security.md.
 var allowedImports = strings.Fields(`
-	bufio bytes cmp context encoding/binary encoding/json errors fmt io io/fs iter maps math math/rand/v2 os
+	bufio bytes cmp context encoding/binary encoding/json errors fmt io io/fs maps math math/rand/v2 os
 	os/exec os/signal path path/filepath regexp runtime runtime/debug slices strconv strings sync sync/atomic
 	syscall time unicode unsafe
 

@@ -61,7 +61,7 @@ func (a *Alarm) fire() {
 }
 
 // Set replaces the time at which the alarm fires. A wait of a Tick or more is cut back to end on one,
-// and a wait of whole seconds or SlowTicks to end on one of those.
+// and a wait of whole SlowTicks to end on a SlowTick.
 func (a *Alarm) Set(wait time.Duration) {
 	select {
 	case <-a.C:
@@ -83,8 +83,6 @@ func due(now, wait time.Duration) time.Duration {
 		return now + max(wait, 0)
 	case wait%SlowTick == 0:
 		return (now + wait).Truncate(SlowTick)
-	case wait%time.Second == 0:
-		return (now + wait).Truncate(time.Second)
 	}
 	return (now + wait).Truncate(Tick)
 }

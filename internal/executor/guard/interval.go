@@ -37,13 +37,13 @@ func (p *readingInterval) next(now time.Duration, l rawReading, limit uint64) ti
 	if growth > growthNoise || p.quiet < shortestInterval {
 		p.quiet = shortestInterval
 	}
-	likely := p.quiet
+	wait := p.quiet
 	if growth > growthNoise && p.last <= limit {
 		seconds := (now - p.at).Seconds() * float64(room) / float64(growth) // until it passes the limit at this rate
-		likely = max(crossingInterval, time.Duration(min(seconds, likely.Seconds())*float64(time.Second)))
+		wait = max(crossingInterval, time.Duration(min(seconds, wait.Seconds())*float64(time.Second)))
 	}
 	p.last, p.at = l.likely, now
-	return max(timeToGrow(room), likely, min(time.Duration(l.processes)*intervalPerProcess, crowdedInterval))
+	return max(timeToGrow(room), wait, min(time.Duration(l.processes)*intervalPerProcess, crowdedInterval))
 }
 
 func timeToGrow(bytes uint64) time.Duration {

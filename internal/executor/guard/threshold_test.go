@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,18 +12,14 @@ import (
 // notifying is a cgroup that notes each threshold that it is asked to watch.
 type notifying struct {
 	*scripted
-	refuses bool
 	asked   []uint64
 	ended   []context.Context
 	crossed chan struct{}
 }
 
-func (n *notifying) NotifyAtUsage(ctx context.Context, bytes uint64) (watching, crossed <-chan struct{}) {
+func (n *notifying) NotifyAtUsage(ctx context.Context, bytes uint64) <-chan struct{} {
 	n.asked, n.ended, n.crossed = append(n.asked, bytes), append(n.ended, ctx), make(chan struct{})
-	if n.refuses {
-		return nil, nil
-	}
-	return n.OnEnded(), n.crossed
+	return n.crossed
 }
 
 func readingOf(c Counters) rawReading {
@@ -34,60 +31,45 @@ func heldAndCache(held, cache uint64) Counters {
 	return Counters{AnonBytes: held, AnonListBytes: held, FileBytes: cache, CacheBytes: cache, UsageBytes: held + cache}
 }
 
-func TestReadingsSlowDownOnlyWhereTheThresholdComesBeforeAnOverrun(t *testing.T) {
-	swapping := heldAndCache(100*mib, 0)
-	swapping.SwapBytes = mib
-	for name, c := range map[string]struct {
-		counters  Counters
-		refuses   bool
-		threshold uint64
-		interval  time.Duration
-	}{
-		"far from the limit":   {heldAndCache(100*mib, 0), false, 104 * mib, longestInterval},
-		"near the limit":       {heldAndCache(505*mib, 0), false, 512 * mib, quietInterval},
-		"cache past the limit": {heldAndCache(505*mib, 100*mib), false, 612 * mib, quietInterval},
-		"with swap":            {swapping, false, 104*mib + mib/25, quietInterval},
-		"on cgroup v2":         {heldAndCache(100*mib, 0), true, 104 * mib, quietInterval},
-	} {
-		group := &notifying{scripted: new(scripted), refuses: c.refuses}
-		w := group.watch()
-		w.Container = group
-		var interval time.Duration
-		for range 20 {
-			interval = w.nextInterval(Limits{SizeBytes: 512 * mib}, readingOf(c.counters))
-		}
-		if interval != c.interval || len(group.asked) == 0 || group.asked[0] != c.threshold {
-			t.Errorf("%s: a reading every %v, with the thresholds %d", name, interval, group.asked)
-		}
+// Kernel memory crosses no threshold, and nor does a peak that takes the place of page cache.
+func TestThresholdReplacesNoReading(t *testing.T) {
+	group := &notifying{scripted: new(scripted)}
+	w := group.watch()
+	w.Container = group
+	var interval time.Duration
+	for range 20 {
+		interval = w.nextInterval(Limits{SizeBytes: 512 * mib}, readingOf(heldAndCache(20*mib, 0)))
+	}
+	if interval != quietInterval || !slices.Equal(group.asked, []uint64{512 * mib}) {
+		t.Errorf("a reading every %v, with the thresholds %d", interval, group.asked)
 	}
 }
 
-func TestThresholdFollowsUsageAndLimitButSeldom(t *testing.T) {
+func TestThresholdFollowsTheLimitAndTheCacheButSeldom(t *testing.T) {
 	group, now := &notifying{scripted: new(scripted)}, time.Hour
 	var th threshold
 	for _, step := range []struct {
-		name        string
-		after       time.Duration
-		held, limit uint64
-		asked       int
-		precedes    bool
+		name                     string
+		after                    time.Duration
+		held, cache, limit, want uint64
 	}{
-		{"first", 0, 500 * mib, 1024 * mib, 1, true},
-		{"much the same", time.Minute, 498 * mib, 1024 * mib, 1, true},
-		{"shrunk", time.Minute, 100 * mib, 1024 * mib, 2, true},
-		{"a loan is recalled", time.Second, 100 * mib, 102 * mib, 2, false},
-		{"a while later", clock.SlowTick, 100 * mib, 102 * mib, 3, true},
-		{"passed in kernel memory", time.Second, 103 * mib, 512 * mib, 3, false},
+		{"first", 0, 500, 0, 1024, 1024},
+		{"shrunk", time.Minute, 100, 200, 1024, 1024},
+		{"cache past the limit", time.Minute, 100, 2000, 1024, 3024},
+		{"a little less cache", time.Minute, 100, 1990, 1024, 3024},
+		{"much less cache", time.Minute, 100, 1500, 1024, 2524},
+		{"a loan is recalled at once", time.Second, 100, 1500, 512, 2524},
+		{"a while later", clock.SlowTick, 100, 1500, 512, 2012},
+		{"over the limit, but observed", time.Minute, 600, 1500, 512, 2012},
 	} {
 		now += step.after
-		l := readingOf(heldAndCache(step.held, 0))
-		th.follow(group, now, l, step.limit)
-		if precedes := th.precedesOverrun(*l.bounds, step.limit); len(group.asked) != step.asked || precedes != step.precedes {
-			t.Errorf("%s: asked for %d, and precedes an overrun: %t", step.name, group.asked, precedes)
+		th.update(group, now, readingOf(heldAndCache(step.held*mib, step.cache*mib)), step.limit*mib)
+		if th.bytes != step.want*mib {
+			t.Errorf("%s: it is at %d MiB, not %d", step.name, th.bytes/mib, step.want)
 		}
 	}
-	if group.ended[1].Err() == nil || group.ended[2].Err() != nil {
-		t.Error("the kernel must watch the last threshold, and no earlier one")
+	if len(group.ended) != 4 || group.ended[2].Err() == nil || group.ended[3].Err() != nil {
+		t.Errorf("the kernel must watch the last of 4 thresholds, and no earlier one of %d", group.asked)
 	}
 }
 

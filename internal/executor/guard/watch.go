@@ -132,10 +132,7 @@ func (w *watch) nextInterval(limits Limits, l rawReading) time.Duration {
 		interval = min(interval, max(crossingInterval, timeToGrow(size.Subtract(limit, l.likely))))
 	}
 	if group, ok := w.Container.(usageNotifier); ok && w.smaps == nil && l.bounds != nil && w.interval.isQuiet() {
-		w.threshold.follow(group, now, l, limit)
-		if w.threshold.allowsLongestInterval(*l.bounds, limit) {
-			interval = longestInterval
-		}
+		w.threshold.update(group, now, l, limit)
 	}
 	if w.SpareBytes != nil {
 		interval = min(interval, max(shortestInterval, timeToGrow(w.SpareBytes())))
