@@ -112,6 +112,14 @@ func TestWrongSettingsAreNamedWithAFix(t *testing.T) {
 	}
 }
 
+func TestNodeThatNamesNoExecutorIsToldToEnable(t *testing.T) {
+	n := newNode(t)
+	n.setProperties(map[string]string{classKey: "", "linux-container-executor.path": ""})
+	cmd := n.command("--json", "--no-trial")
+	cmd.Env = append(os.Environ(), "HADOOP_YARN_HOME="+t.TempDir())
+	n.runDoctor(cmd).of("binary").want(t, fault, "names no executor", "yarnshim conf enable --mode observe")
+}
+
 func TestGuestNosuidMountIsNamed(t *testing.T) {
 	testenv.NeedGuest(t)
 	n := newNode(t)

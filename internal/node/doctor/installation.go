@@ -19,6 +19,11 @@ import (
 func (c *checker) findBinary() {
 	named := c.site.get("linux-container-executor.path")
 	binary, err := install.At(cmp.Or(c.Executor, named, nodemanager.DefaultExecutor()))
+	if err != nil && c.site != nil && c.Executor == "" && named == "" {
+		c.fail("binary", "yarn-site.xml names no executor, and there is none at the default path: "+err.Error(),
+			`run "yarnshim conf enable --mode observe", which names yarnshim's, or name one with --executor`)
+		return
+	}
 	if err != nil {
 		c.fail("binary", "there is no executor: "+err.Error(), "install it there, or name it with --executor")
 		return
