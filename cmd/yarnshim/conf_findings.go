@@ -55,7 +55,8 @@ func formatBriefly(findings []checks.Finding) string {
 		out.WriteString(formatFinding(repeats[kind][0]) + formatRepeats(repeats[kind][1:]))
 	}
 	if remarks != nil {
-		fmt.Fprintf(&out, "Hadoop's defaults, which --all explains: %s\n", strings.Join(slices.Compact(remarks), ", "))
+		fmt.Fprintf(&out, "warnings about Hadoop's defaults, which --all explains: %s\n",
+			strings.Join(slices.Compact(remarks), ", "))
 	}
 	return out.String()
 }
