@@ -128,6 +128,10 @@ func (c *confEnableOptions) runEnable() (int, error) {
 	for _, warning := range next.InstallationWarnings() {
 		c.note("warning: %s", warning)
 	}
+	if users := next.ExemptUsers(); users != "" && c.mode != "observe" {
+		c.note("warning: the users in yarnshim/observe.users (%q) will have no memory limit; "+
+			`"yarnshim conf unset" removes that key from %s`, users, next.CfgPath)
+	}
 	return 0, c.write(node, next, `done; run "yarnshim doctor", and restart the NodeManager`)
 }
 

@@ -139,6 +139,9 @@ func (n Node) unprivileged() bool {
 	return n.CallsYarnshim() && strings.EqualFold(n.setting("privilege"), "none")
 }
 
+// ExemptUsers returns the value of observe.users, which "conf disable" keeps like any other edit.
+func (n Node) ExemptUsers() string { return n.setting("observe.users") }
+
 // HowToKeepUser returns a clause that says how jobs could stay with the NodeManager's user, or "".
 func (n Node) HowToKeepUser(next Node) string {
 	if next.CallsYarnshim() && checks.IsDefaultClass(n.value(checks.ClassKey)) {
