@@ -21,6 +21,7 @@ func TestHadoopsVersionDecidesWhetherItsCheckKills(t *testing.T) {
 			}
 		}
 	}
+	n.configure("mode=enforce") // the loop ends with either mode
 	testenv.Must(t, os.Remove(n.root+"/lib/"+hadoopJar))
 	r := n.runWithoutTrial()
 	r.want(t, warning, "its version was not found", "if this is Hadoop 3.1 or earlier: Hadoop's own pmem-check-enabled")
