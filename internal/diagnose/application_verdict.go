@@ -12,7 +12,7 @@ import (
 
 func (a *Application) verdict(members []*Diagnosis, first *Diagnosis) string {
 	var unseen string
-	if a.DriverUnseen {
+	if a.DriverUnseen && (first == nil || !first.Cause.Memory()) {
 		unseen = "The driver ran in client mode, outside YARN, and was not seen: " +
 			"if the job failed, look in its output for an OutOfMemoryError."
 	}
@@ -62,6 +62,7 @@ func (a *Application) verdict(members []*Diagnosis, first *Diagnosis) string {
 // withoutFailure gives the all-clear only if no container has a sign of trouble.
 func (a *Application) withoutFailure(members []*Diagnosis) string {
 	warned := slices.IndexFunc(members, func(d *Diagnosis) bool { return d.Warning != "" })
+	unfinished := func(d *Diagnosis) bool { return d.Outcome == record.Unfinished }
 	const unread = "Some containers may be missing, so a failure cannot be ruled out."
 	switch {
 	case a.Partial != nil && warned >= 0:
@@ -72,8 +73,10 @@ func (a *Application) withoutFailure(members []*Diagnosis) string {
 		d := members[warned]
 		return sentences("No container is known to have failed, but trouble with memory cannot be ruled out.",
 			d.title()+":", d.Warning)
-	case slices.ContainsFunc(members, func(d *Diagnosis) bool { return d.Cause == Unknown }):
+	case slices.ContainsFunc(members, func(d *Diagnosis) bool { return d.Cause == Unknown && !unfinished(d) }):
 		return "No container is known to have failed, but not every record says how its container ended, or why."
+	case slices.ContainsFunc(members, unfinished):
+		return "No container is known to have failed so far. Not all have ended, according to their records."
 	case a.Evicted != nil:
 		return "No container failed by itself."
 	case slices.ContainsFunc(members, (*Diagnosis).WorkFailed):

@@ -158,6 +158,25 @@ func TestADriverInClientModeIsSaidToBeUnseen(t *testing.T) {
 	}
 }
 
+func TestTheUnseenDriverIsNotSuspectedAfterAMemoryFailure(t *testing.T) {
+	for want, failed := range map[bool]*record.Record{false: outOfHeap(), true: roomy(record.Failed)} {
+		_, all := diagnoseAll(roomy(record.Succeeded, role(framework.Master)), failed)
+		if a := all[0]; a.First != "c2" || !a.DriverUnseen || strings.Contains(a.Verdict, "look in its output") != want {
+			t.Errorf("want the hint: %v, got %+v", want, a)
+		}
+	}
+}
+
+func TestARunningApplicationIsNeitherBrokenNorCleared(t *testing.T) {
+	running := func() *record.Record { return roomy(record.Succeeded, func(r *record.Record) { r.End = nil }) }
+	containers, all := diagnoseAll(running(), running())
+	testenv.Contains(t, containers[0].Verdict, "normal while it runs")
+	testenv.Contains(t, all[0].Verdict, "failed so far")
+	if isAllClear(all[0].Verdict) {
+		t.Error(all[0].Verdict)
+	}
+}
+
 func TestACollectIsNoLeak(t *testing.T) {
 	filling := func(r *record.Record) {
 		r.JVMs = nil

@@ -64,8 +64,8 @@ func (f *facts) describeEnd() string {
 		}
 		return fmt.Sprintf("It failed%s with exit code %d.", after, e.ExitCode)
 	}
-	return "Its record stops" + after +
-		" with no end: it still runs, its supervisor or node died, or the file was cut off."
+	return "Its record has no end" + after + ", which is normal while it runs " +
+		"(otherwise its supervisor or node died, or the file was cut off)."
 }
 
 func (f *facts) describePeak() string {

@@ -76,13 +76,15 @@ func (e Explanation) groups() []*group {
 const maxProblems = 20
 
 // WorstProblems returns as many problems as a person will read, those that cost a record first, and how many are left.
+// A record that only lacks its end is not among them, since the explanation says so itself.
 func (e Explanation) WorstProblems() (worst []source.Problem, more int) {
+	problems := slices.DeleteFunc(slices.Clone(e.Problems), func(p source.Problem) bool { return p.NoEnd })
 	for _, skipped := range []bool{true, false} {
-		for _, p := range e.Problems {
+		for _, p := range problems {
 			if p.Skipped == skipped && len(worst) < maxProblems {
 				worst = append(worst, p)
 			}
 		}
 	}
-	return worst, len(e.Problems) - len(worst)
+	return worst, len(problems) - len(worst)
 }

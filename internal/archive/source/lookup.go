@@ -71,7 +71,7 @@ func (l *yarnLookup) findApplication(ctx context.Context) {
 	}
 	switch f := l.finder(); {
 	case !l.found:
-		f.skipOnError(l.id.String(), f.runYarnLogs(ctx, l.id))
+		f.skipOnError(l.id.String(), l.explainNoMatch(f.runYarnLogs(ctx, l.id)))
 		missing = append(l.missingFromYarnLogs(), missing...)
 	case missing != nil && !l.app.Ended():
 		_ = f.runYarnLogs(ctx, l.id) // it may add live containers, and the answer is partial anyway
@@ -79,6 +79,19 @@ func (l *yarnLookup) findApplication(ctx context.Context) {
 	for _, reason := range missing {
 		l.to.partial(l.id.Application, reason)
 	}
+}
+
+// explainNoMatch rewords a noMatchError. It says that there is no record only if all the logs are known to be there.
+func (l *yarnLookup) explainNoMatch(err error) error {
+	const instead = `save the job's own output, such as spark-submit's, and give explain that file`
+	switch {
+	case l.found || !errors.As(err, &noMatchError{}):
+		return err
+	case l.id.Container == "" && l.unknown == nil && l.app.Ended() && l.app.Aggregation == aggregationDone:
+		return fmt.Errorf("%w; %s", errNoRecordInLogs, instead)
+	}
+	return fmt.Errorf(`"yarn logs" found no %s: check the id, and try again if the logs may not be aggregated yet; `+
+		"if the job ran without yarnshim, %s", record.FileName, instead)
 }
 
 // missingFromYarnLogs says why "yarn logs" may have left containers out.
@@ -110,7 +123,7 @@ func (l *yarnLookup) findContainer(ctx context.Context) {
 			l.to.skip(l.id.String(), fmt.Errorf("it was not found on the nodes: %s", reason))
 		}
 	}
-	l.to.skipOnError(l.id.String(), err)
+	l.to.skipOnError(l.id.String(), l.explainNoMatch(err))
 }
 
 func (l *yarnLookup) searchNodes(ctx context.Context) (missing []string) {

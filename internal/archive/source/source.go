@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"yarnshim/internal/archive"
 	"yarnshim/internal/diagnose"
@@ -22,6 +23,7 @@ type Problem struct {
 
 	Container    string `json:"-"` // the one container whose record was skipped, if the place tells
 	DamagedLines bool   `json:"-"` // the record was read without those, and is the next that Keep gets
+	NoEnd        bool   `json:"-"` // the record is undamaged and only lacks its end, as while its container runs
 }
 
 // String is safe to print on a terminal.
@@ -111,5 +113,9 @@ func newProblem(source string, err error, skipped bool) Problem {
 	if named, ok := errors.AsType[*fs.PathError](err); ok && named.Path == source {
 		err = named.Err
 	}
-	return Problem{source, err.Error(), skipped, inContainer.id, errors.As(err, &record.DamagedLinesError{})}
+	return Problem{
+		Source: source, Message: err.Error(), Skipped: skipped, Container: inContainer.id,
+		DamagedLines: errors.As(err, &record.DamagedLinesError{}),
+		NoEnd:        !skipped && strings.HasPrefix(err.Error(), "it has no end"),
+	}
 }

@@ -14,6 +14,10 @@ import (
 	"yarnshim/internal/record"
 )
 
+// noMatchError is a failure of "yarn logs" to find a file of the record's name. Hadoop words that the same whether or
+// not it has any other logs.
+type noMatchError struct{ error }
+
 func (f finder) runYarnLogs(ctx context.Context, id ID) (err error) {
 	defer func() {
 		if err != nil && ctx.Err() != nil {
@@ -42,7 +46,11 @@ func (f finder) runYarnLogs(ctx context.Context, id ID) (err error) {
 	defer context.AfterFunc(ctx, func() { out.Close() })() // a wrapper's child may outlive it
 	unread := f.readLogs(id.String(), out)
 	if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf(`"yarn logs" failed (%w)%s`, err, stderr.lastLines())
+		failure := fmt.Errorf(`"yarn logs" failed (%w)%s`, err, stderr.lastLines())
+		if stderr.saysOnlyNoMatch() {
+			return noMatchError{failure}
+		}
+		return failure
 	}
 	if errors.Is(unread, errNotLogs) {
 		return fmt.Errorf(`"yarn logs" printed no %s%s`, record.FileName, stderr.lastLines())
@@ -76,14 +84,33 @@ func (t *tailWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// lastLines gives the last lines that are neither progress nor a stack's frames.
-func (t *tailWriter) lastLines() string {
-	var lines []string
+// lines gives the lines that are neither progress nor a stack's frames.
+func (t *tailWriter) lines() (lines []string) {
 	for line := range bytes.Lines(t.text) {
 		if text := strings.TrimSpace(string(line)); text != "" && line[0] != '\t' && !strings.Contains(text, " INFO ") {
 			lines = append(lines, fmt.Sprintf("%.300s", text))
 		}
 	}
+	return lines
+}
+
+// saysOnlyNoMatch is false if there is another complaint too, such as a folder that is missing or may not be read.
+func (t *tailWriter) saysOnlyNoMatch() (noMatch bool) {
+	for _, line := range t.lines() {
+		switch {
+		case strings.HasPrefix(line, "Can not find any log file matching the pattern"):
+			noMatch = true
+		case strings.HasPrefix(line, "Can not find the logs for the application"): // follows any failure
+		case strings.HasPrefix(line, "WARNING: "), strings.Contains(line, "NativeCodeLoader"): // at every start
+		default:
+			return false
+		}
+	}
+	return noMatch
+}
+
+func (t *tailWriter) lastLines() string {
+	lines := t.lines()
 	if len(lines) == 0 {
 		return ""
 	}

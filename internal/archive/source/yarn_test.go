@@ -60,3 +60,32 @@ func TestYarnLogsFailing(t *testing.T) {
 	}
 	read("", YARN(testenv.Timeout), sourcetest.Application).expect(t, nil, `needs Hadoop's "yarn" command`)
 }
+
+func TestLogsAreSaidToHoldNoRecordOnlyOnceTheyAreAggregated(t *testing.T) {
+	const (
+		noMatch = `printf '%s\n' '1 WARN util.NativeCodeLoader: Unable to load native-hadoop library' \
+'Can not find any log file matching the pattern: [yarnshim.jsonl, yarnshim.jsonl.final] for the application: a' \
+'Can not find the logs for the application: a with the appOwner: ana' >&2; exit 255`
+		none, unsure = "these logs hold no yarnshim.jsonl", "may not be aggregated yet"
+	)
+	done := managerOf(application("FINISHED", aggregationDone))
+	for name, c := range map[string]struct {
+		manager          pages
+		id, script, want string
+	}{
+		"aggregated":    {done, sourcetest.Application, noMatch, none},
+		"aggregating":   {managerOf(application("FINISHED", "RUNNING")), sourcetest.Application, noMatch, unsure},
+		"forgotten":     {pages{}, sourcetest.Application, noMatch, unsure},
+		"one container": {done, sourcetest.ID(9), noMatch, unsure},
+		"unreadable":    {done, sourcetest.Application, "echo Permission denied >&2; " + noMatch, `"yarn logs" failed`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mockCluster(t, c.manager, c.script)
+			got := lookUp(c.id)
+			got.expect(t, nil, c.want)
+			if c.script == noMatch {
+				got.expect(t, nil, "the job's own output")
+			}
+		})
+	}
+}
