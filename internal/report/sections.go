@@ -139,8 +139,9 @@ func (r *Report) byQueue(top int) section {
 	if len(r.Queues) == 1 && r.Queues[0].Queue == "" {
 		return section{}
 	}
-	return withRows(section{Title: "By queue", Align: "lrrrrr", Head: usageHead("Queue", "Out of memory")},
-		r.Queues, top, func(q *Queue) row { return q.usageRow(cmp.Or(q.Queue, notNamed), withCommas(q.count())) })
+	return withRows(troubleAndUsage("By queue", "Queue"), r.Queues, top, func(q *Queue) row {
+		return q.usageRow(q.appendCells([]string{cmp.Or(q.Queue, notNamed)})...)
+	})
 }
 
 func (r *Report) byCause() section {
@@ -165,6 +166,13 @@ func usageHead(first ...string) []string {
 	return append(first, "Containers", "Granted GB-h", "Held GB-h", "Held")
 }
 
+func troubleAndUsage(title, first string) section {
+	return section{
+		Title: title, Note: `"Would kill", "Killed" and "Failed" count containers that needed more memory.`,
+		Align: "lrrrrrrr", Head: usageHead(outOfMemoryHeader(first)...),
+	}
+}
+
 func (t *Totals) usageRow(first ...string) row {
 	return row{Share: t, Cells: append(first,
 		withCommas(t.Containers), gbHours(t.GrantedByteSeconds), gbHours(t.HeldByteSeconds),
@@ -184,8 +192,9 @@ func (r *Report) byJob(top int) section {
 }
 
 func (r *Report) byNode(top int) section {
-	return withRows(section{Title: "By node", Align: "lrrrrr", Head: usageHead("Node", "Out of memory")},
-		r.Nodes, top, func(n *Node) row { return n.usageRow(n.Node, withCommas(n.count())) })
+	return withRows(troubleAndUsage("By node", "Node"), r.Nodes, top, func(n *Node) row {
+		return n.usageRow(n.appendCells([]string{n.Node})...)
+	})
 }
 
 func (r *Report) byOutcome() section {

@@ -241,3 +241,14 @@ func FuzzParseTime(f *testing.F) {
 		}
 	})
 }
+
+func TestANodesRowTellsObservedContainersFromThoseThatDied(t *testing.T) {
+	r := Report{Nodes: []*Node{{Node: "vm"}}}
+	r.Nodes[0].SparedByObserving = 1
+	s := r.byNode(0)
+	for i, want := range []string{"Node vm", "Would kill 1", "Killed 0", "Failed 0"} {
+		if got := s.Head[i] + " " + s.Rows[0].Cells[i]; got != want {
+			t.Errorf("column %d is %q, want %q", i, got, want)
+		}
+	}
+}
