@@ -3,6 +3,7 @@ package doctor
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"yarnshim/internal/conf/checks"
 	"yarnshim/internal/executor/guard"
@@ -21,7 +22,11 @@ func (c *checker) checkEnforcement() {
 	}
 	switch {
 	case c.settings.Mode == guard.Enforce:
-		c.pass("enforcement", fmt.Sprintf("yarnshim enforces, with accounting = %s", c.settings.Accounting))
+		message := fmt.Sprintf("yarnshim enforces, with accounting = %s", c.settings.Accounting)
+		if users := c.settings.ObserveUsers; len(users) > 0 {
+			message += ", but only observes the users in observe.users: " + strings.Join(users, ", ")
+		}
+		c.pass("enforcement", message)
 	case !c.hasFinding("enforcement"):
 		c.pass("enforcement", "yarnshim observes, and Hadoop enforces")
 	}

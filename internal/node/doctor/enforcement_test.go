@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,6 +32,17 @@ func TestHadoopsVersionDecidesWhetherItsCheckKills(t *testing.T) {
 	n.configure("mode=observe")
 	n.setProperties(nil)
 	n.runWithoutTrial().of("enforcement").want(t, fault, "nothing limits memory")
+}
+
+func TestUsersWhoAreOnlyObservedAreNamed(t *testing.T) {
+	n := newNode(t)
+	n.configure("mode=enforce\nobserve.users=ana,bo")
+	n.runWithoutTrial().of("enforcement").want(t, ok, "only observes the users in observe.users: ana, bo")
+	n.configure("mode=enforce")
+	if found := n.runWithoutTrial().of("enforcement").Findings; len(found) != 1 ||
+		strings.Contains(found[0].Message, "observe.users") {
+		t.Errorf("with no such users: %v", found)
+	}
 }
 
 func TestHadoopIsFoundOnTheClassPathOrInItsHome(t *testing.T) {
