@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,6 +19,7 @@ import (
 
 const (
 	exampleVariable = "YARNSHIM_TEST_EXAMPLE" // set inside a machine: the example that it is for
+	parentVariable  = "YARNSHIM_TEST_PARENT"  // the id of the process that started it, which getppid cannot give there
 
 	scratch = "/run/manual"
 	home    = scratch + "/home"
@@ -25,7 +27,7 @@ const (
 )
 
 // machine is this one, in namespaces where every change to a file is thrown away, the only network is a loopback of
-// its own, and the real systemd cannot be found.
+// its own, and neither the real systemd nor any other process can be found.
 type machine struct{ t *testing.T }
 
 // onMachine starts the calling test again in those namespaces, and runs the body of that name there.
@@ -42,9 +44,9 @@ func onMachine(t *testing.T, name string, body func(machine)) {
 		testenv.NeedRoot(t)
 		t.Parallel()
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+test+"$")
-		child.Env = append(os.Environ(), exampleVariable+"="+name)
+		child.Env = append(os.Environ(), exampleVariable+"="+name, fmt.Sprint(parentVariable, "=", os.Getpid()))
 		child.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET,
-			Pdeathsig: syscall.SIGKILL}
+			Cloneflags: syscall.CLONE_NEWPID, Pdeathsig: syscall.SIGKILL}
 		switch out, err := child.CombinedOutput(); {
 		case errors.Is(err, os.ErrPermission):
 			testenv.Missing(t, "needs namespaces: %v", err)
@@ -60,9 +62,10 @@ func onMachine(t *testing.T, name string, body func(machine)) {
 
 func (m machine) isolate() {
 	own, _ := os.Readlink("/proc/self/ns/mnt")
-	if parent, err := os.Readlink(fmt.Sprintf("/proc/%d/ns/mnt", os.Getppid())); err != nil || own == parent {
+	if parent, err := os.Readlink("/proc/" + os.Getenv(parentVariable) + "/ns/mnt"); err != nil || own == parent {
 		m.t.Fatalf("%s is set outside a mount namespace of the test's own", exampleVariable)
 	}
+	m.hideProcesses()
 	testenv.Must(m.t, syscall.Mount("tmpfs", "/run", "tmpfs", 0, "mode=755"))
 	syscall.Umask(0o022)
 	testenv.Must(m.t, errors.Join(os.MkdirAll(home, 0o755), os.MkdirAll(hdfs, 0o755)))
@@ -83,6 +86,21 @@ func (m machine) isolate() {
 		}
 	}
 	m.sh("ip link set lo up")
+}
+
+// hideProcesses keeps "conf disable" and doctor from finding a NodeManager that is not the example's.
+func (m machine) hideProcesses() {
+	outerPID, err := os.Readlink("/proc/self")
+	testenv.Must(m.t, err)
+	if err := syscall.Mount("proc", "/proc", "proc", 0, ""); err != nil {
+		testenv.Missing(m.t, "needs a /proc of its own: %v", err)
+	}
+	if seen, _ := filepath.Glob("/proc/[0-9]*"); len(seen) != 1 {
+		m.t.Fatalf("other processes can be seen: %v", seen)
+	}
+	// Machines share cgroups, which yarnshim names by its PID, so they should not all count from 1. The setting
+	// belongs to this PID namespace, and some kernels lack it.
+	_ = os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(outerPID), 0)
 }
 
 // command has a folder stand for HDFS.
