@@ -137,12 +137,15 @@ func (p *parser) flush() {
 	case p.damaged > 0:
 		flaw = DamagedLinesError{p.damaged}
 	case p.record.End == nil:
-		flaw = errors.New("it has no end: the container still runs, its supervisor died, or the file is cut off")
+		flaw = ErrNoEnd
 	}
 	p.record.Sort()
 	p.record.limitHeap()
 	p.visit(p.record, flaw)
 }
+
+// ErrNoEnd is the flaw of a record whose lines are whole, but which lacks its end line.
+var ErrNoEnd = errors.New("it has no end: the container still runs, its supervisor died, or the file is cut off")
 
 // limitHeap corrects a record of the first release, whose heap could take in a neighbouring mapping.
 func (r *Record) limitHeap() {

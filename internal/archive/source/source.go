@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 
 	"yarnshim/internal/archive"
 	"yarnshim/internal/diagnose"
@@ -116,6 +115,6 @@ func newProblem(source string, err error, skipped bool) Problem {
 	return Problem{
 		Source: source, Message: err.Error(), Skipped: skipped, Container: inContainer.id,
 		DamagedLines: errors.As(err, &record.DamagedLinesError{}),
-		NoEnd:        !skipped && strings.HasPrefix(err.Error(), "it has no end"),
+		NoEnd:        !skipped && errors.Is(err, record.ErrNoEnd),
 	}
 }
