@@ -78,6 +78,7 @@ func BenchmarkStall(b *testing.B) {
 func BenchmarkLargeContainer(b *testing.B) {
 	const loop = 4 * time.Minute
 	r := newRig(b)
+	r.longestJob = loop
 	mappingJob{16384, 50_000, 2000, 40 * time.Second}.reportBareStall(b, r)
 	boxes := map[string]*box{
 		"small": mappingJob{1638, 5000, 200, 2 * loop}.box(r), "large": mappingJob{16384, 50_000, 2000, loop}.box(r),
@@ -85,7 +86,7 @@ func BenchmarkLargeContainer(b *testing.B) {
 	began := time.Now()
 	calls := map[string]*call{"small": boxes["small"].launch(), "large": boxes["large"].running()}
 	looping := time.Since(began)
-	time.Sleep(loop - time.Second)
+	time.Sleep(loop - 2*time.Second)
 	for name, c := range calls {
 		cpu, _ := used(c)
 		b.ReportMetric(100*cpu.Seconds()/time.Since(began).Seconds(), name+"-cpu-%")

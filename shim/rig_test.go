@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"yarnshim/cgroup"
 	"yarnshim/internal/executor/cfg"
@@ -35,7 +36,8 @@ type rig struct {
 	root, binary string
 	workload     string
 	locals, logs []string
-	wrap         []string // a command that runs the call, as root
+	wrap         []string      // a command that runs the call, as root
+	longestJob   time.Duration // set where a call must outlast the usual deadline
 }
 
 func newRig(t testing.TB, settings ...string) *rig {
@@ -149,7 +151,7 @@ type call struct {
 }
 
 func (r *rig) command(args ...string) *call {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*testenv.Timeout)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*testenv.Timeout+r.longestJob)
 	c := &call{t: r.t, cmd: exec.CommandContext(ctx, r.binary, args...)}
 	c.cmd.Env, c.cmd.Dir, c.cmd.Stdout, c.cmd.Stderr = []string{}, r.root, &c.stdout, &c.stderr
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nmUID, Gid: nmGID}}
