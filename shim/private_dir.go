@@ -89,7 +89,7 @@ type sizeValue struct {
 	stat       unix.Stat_t
 }
 
-// current touches no disk. Its call is raw, like all that a steady container's supervisor makes: see package clock.
+// current touches no disk. The call is raw, since waking the runtime's monitor thread would cost more.
 func (s sizeValue) current() bool {
 	var now unix.Stat_t
 	_, _, errno := unix.RawSyscall(unix.SYS_FSTAT, s.file.Fd(), uintptr(unsafe.Pointer(&now)), 0)

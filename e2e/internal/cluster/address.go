@@ -9,7 +9,8 @@ import (
 const loopback = "127.0.0.1"
 
 // The ports lie below those that the kernel gives to clients, so none is taken while its server is down.
-const firstPort, lastPort = 10000, 32767
+// They lie above those that daemons take by default, such as 13562 for the shuffle and 19888 for the job history.
+const firstPort, lastPort = 20000, 32767
 
 // FreeAddress returns a host and port on loopback that nothing listens on, and never the same one twice.
 func (c *Cluster) FreeAddress() (string, error) {
