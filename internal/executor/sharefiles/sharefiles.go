@@ -8,13 +8,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -130,7 +128,7 @@ func offsetOf(message any) int64 {
 func Write[T Message](file *os.File, message *T) error {
 	once, err := binary.Append([]byte{format}, binary.LittleEndian, message)
 	if err == nil {
-		err = transfer(unix.SYS_PWRITE64, file, bytes.Repeat(once, 2), offsetOf(message))
+		err = clock.WriteAt(file, bytes.Repeat(once, 2), offsetOf(message))
 	}
 	return err
 }
@@ -139,23 +137,10 @@ func Write[T Message](file *os.File, message *T) error {
 func Read[T Message](file *os.File, message *T) bool {
 	twice := make([]byte, 2*(1+binary.Size(message)))
 	once := twice[:len(twice)/2]
-	if transfer(unix.SYS_PREAD64, file, twice, offsetOf(message)) != nil || once[0] != format ||
+	if clock.ReadAt(file, twice, offsetOf(message)) != nil || once[0] != format ||
 		!bytes.Equal(once, twice[len(once):]) {
 		return false
 	}
 	_, err := binary.Decode(once[1:], binary.LittleEndian, message)
 	return err == nil
-}
-
-// transfer reads or writes all of a buffer. The call is raw, since waking the runtime's monitor thread would cost more.
-func transfer(call uintptr, file *os.File, buffer []byte, offset int64) error {
-	n, _, errno := unix.RawSyscall6(call, file.Fd(), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)),
-		uintptr(offset), 0, 0)
-	switch {
-	case errno != 0:
-		return errno
-	case int(n) < len(buffer):
-		return io.ErrUnexpectedEOF
-	}
-	return nil
 }

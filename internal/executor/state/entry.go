@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -131,12 +130,9 @@ func (e *Entry) RecordSignal(sig unix.Signal) error {
 	return nil
 }
 
-// Heartbeat says that the enforcement loop is running. The call is raw, since waking the runtime's monitor thread would
-// cost more than the write.
+// Heartbeat says that the enforcement loop is running.
 func (e *Entry) Heartbeat() {
-	text := fmt.Appendf(nil, "%0*d", heartbeatDigits, uptime())
-	_, _, _ = unix.RawSyscall6(unix.SYS_PWRITE64, e.file.Fd(), uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)),
-		uintptr(heartbeatAt), 0, 0)
+	_ = clock.WriteAt(e.file, fmt.Appendf(nil, "%0*d", heartbeatDigits, uptime()), int64(heartbeatAt))
 }
 
 // StopHeartbeat says that no heartbeat is due.
